@@ -70,8 +70,8 @@ func (in *input) openProbed(url string) error {
 	}
 	if playlist {
 		// The playlist's bytes tell little of the video, and only one that is complete has a duration.
-		in.size, in.info.Live, in.info.Run = 0, in.format.Duration() <= 0, newRun()
-		if !in.info.Live {
+		in.size, in.info.Live, in.info.Run = 0, in.format.Duration() <= 0, NewRun()
+		if in.info.Segmented = in.info.Live; !in.info.Live {
 			in.info.Run, in.mayEndEarly = playlistRun(Redact(url), in.format.Duration()), true
 		}
 	}
@@ -86,7 +86,7 @@ func (in *input) openProbed(url string) error {
 func (in *input) openContainer(url string, format *astiav.InputFormat) error {
 	in.format = astiav.AllocFormatContext()
 	in.format.SetIOInterrupter(in.watchdog.interrupter)
-	if !in.insecure {
+	if !in.settings.Insecure {
 		verifyNested(in.format)
 	}
 	if in.bytes != nil {

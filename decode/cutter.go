@@ -31,11 +31,11 @@ type cutter struct {
 	ready   []*Window // Complete.
 }
 
-// add takes the next frame. Times start at 0 and never decrease.
+// add takes the next frame. Times never decrease.
 func (c *cutter) add(f *Frame) {
 	switch {
 	case c.last == nil:
-		c.begin(0)
+		c.begin(f.Time.Truncate(WindowLength))
 	case f.Time-c.last.Time > maxHold:
 		c.leap(f.Time.Truncate(WindowLength))
 	default:

@@ -25,7 +25,10 @@ type decoder struct {
 	scratch *astiav.Frame
 	clock   clock
 	skipper skipper
+	entries entries
 	card    nvdec
+	// epoch is the sender's clock at time 0, by its latest report.
+	epoch time.Time
 
 	intraOnly bool // Packets stand alone.
 	skippable bool
@@ -45,7 +48,7 @@ func newDecoder(in *input, o Options, name string) (*decoder, error) {
 	}
 	codec := astiav.FindDecoder(p.CodecID())
 	if codec == nil {
-		return nil, fmt.Errorf("the video's codec (%s) is not supported", p.CodecID().Name())
+		return nil, fault(fmt.Sprintf("the video's codec (%s) is not supported", p.CodecID().Name()))
 	}
 	d := &decoder{in: in, codec: astiav.AllocCodecContext(codec), scratch: astiav.AllocFrame(), card: nvdec{source: name}}
 	d.clock.base = in.stream.TimeBase()
@@ -65,14 +68,14 @@ func newDecoder(in *input, o Options, name string) (*decoder, error) {
 	}
 	if err != nil {
 		d.close()
-		return nil, fmt.Errorf("the video's %s header is damaged or not supported", p.CodecID().Name())
+		return nil, fault(fmt.Sprintf("the video's %s header is damaged or not supported", p.CodecID().Name()))
 	}
 	return d, nil
 }
 
 func checkSize(width, height int) error {
 	if width*height > maxPixels {
-		return fmt.Errorf("the picture is %dx%d, and the largest supported is 8192x8192", width, height)
+		return fault(fmt.Sprintf("the picture is %dx%d, and the largest supported is 8192x8192", width, height))
 	}
 	return nil
 }
@@ -89,7 +92,16 @@ func (d *decoder) advance(emit func(*Frame)) error {
 		if p.Size() == 0 {
 			continue
 		}
-		unwanted := d.unwanted(headerOf(p))
+		h := headerOf(p)
+		if !d.entries.see(h) {
+			d.in.watchdog.restart()
+			continue
+		}
+		if d.entries.lost(d.skipper.delay) {
+			return ErrBookmark
+		}
+		d.date(p)
+		unwanted := d.unwanted(h)
 		if unwanted && d.intraOnly {
 			continue
 		}
@@ -97,6 +109,15 @@ func (d *decoder) advance(emit func(*Frame)) error {
 		d.card.use(func() { d.decode(p, emit) })
 	}
 	return nil
+}
+
+// date takes the sender's clock from a packet that is in step with ours.
+func (d *decoder) date(p *astiav.Packet) {
+	if sent := producerTime(p); !sent.IsZero() && d.clock.anchored && usable(p.Pts()) {
+		if t := d.clock.predict(p.Pts()); (t - d.clock.now()).Abs() < maxStride {
+			d.epoch = sent.Add(-t)
+		}
+	}
 }
 
 // unwanted reports whether the packet's frame is sure not to be sampled.
@@ -152,8 +173,16 @@ func (d *decoder) take(emit func(*Frame)) {
 	if d.untimed || s.length <= 0 {
 		s.length = d.nominalLength()
 	}
+	if d.entries.seeking(s.ts, &d.clock) {
+		av.Unref()
+		return
+	}
+	entry := isEntry(av) && d.inOrder()
 	s.frame = newFrame(av, d.in.format.GuessSampleAspectRatio(d.in.stream, av))
 	d.clock.add(s, emit)
+	if entry {
+		d.entries.note(s.ts, &d.clock, d.skipper.reordered)
+	}
 }
 
 // nominalLength is one frame's length in ticks, by the declared rate or else at 25 a second.
@@ -176,10 +205,12 @@ func (d *decoder) finish(err error, emit func(*Frame)) error {
 	switch {
 	case !errors.Is(err, io.EOF):
 		return err
+	case d.entries.sought.Packet > 0:
+		return ErrBookmark
 	case d.frames == 0:
 		return errNoPicture
 	case max(lost, d.lost) > maxLostTail, d.in.mayEndEarly && d.in.info.Duration-d.clock.end() > WindowLength:
-		return fmt.Errorf("is damaged: nothing after %.1f s can be decoded", d.clock.end().Seconds())
+		return fault(fmt.Sprintf("is damaged: nothing after %.1f s can be decoded", d.clock.end().Seconds()))
 	}
 	return io.EOF
 }

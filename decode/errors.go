@@ -9,21 +9,32 @@ import (
 	"github.com/asticode/go-astiav"
 )
 
+// fault is an error in the video itself, or in its name.
+type fault string
+
+func (f fault) Error() string { return string(f) }
+
+// Lasting reports whether err would come again from the same bytes.
+func Lasting(err error) bool {
+	_, ok := errors.AsType[fault](err)
+	return ok
+}
+
 var (
-	errClosed    = errors.New("the source is closed")
-	errReleased  = errors.New("the frame's window has been released")
-	errFolder    = errors.New("is a folder, not a video")
-	errEmpty     = errors.New("is empty")
-	errTerminal  = errors.New("is a terminal, not a video")
-	errNotVideo  = errors.New("is not a video, or not in a known format")
-	errPlaylist  = errors.New("is a playlist or script that names other sources, which are not opened")
-	errAudioOnly = errors.New("has audio but no video")
-	errNoVideo   = errors.New("has no video stream")
-	errHeader    = errors.New("is cut off or damaged: its header or index cannot be read")
-	errCutOff    = errors.New("is cut off: the end of the video is missing")
-	errDamaged   = errors.New("is damaged: the rest of the video cannot be read")
-	errNoPicture = errors.New("has no picture that can be decoded")
-	errScheme    = errors.New("the URL's scheme is not supported; try rtsp, rtmp, http, https or udp")
+	errClosed          = errors.New("the source is closed")
+	errReleased        = errors.New("the frame's window has been released")
+	errFolder          = errors.New("is a folder, not a video")
+	errEmpty     error = fault("is empty")
+	errTerminal        = errors.New("is a terminal, not a video")
+	errNotVideo  error = fault("is not a video, or not in a known format")
+	errPlaylist  error = fault("is a playlist or script that names other sources, which are not opened")
+	errAudioOnly error = fault("has audio but no video")
+	errNoVideo   error = fault("has no video stream")
+	errHeader    error = fault("is cut off or damaged: its header or index cannot be read")
+	errCutOff    error = fault("is cut off: the end of the video is missing")
+	errDamaged   error = fault("is damaged: the rest of the video cannot be read")
+	errNoPicture error = fault("has no picture that can be decoded")
+	errScheme    error = fault("the URL's scheme is not supported; try rtsp, rtmp, http, https or udp")
 )
 
 // plain restates an error of the system or of FFmpeg in plain words, without a path.

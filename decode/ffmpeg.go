@@ -38,6 +38,7 @@ import (
 	"io"
 	"reflect"
 	"strings"
+	"time"
 	"unsafe"
 
 	"github.com/asticode/go-astiav"
@@ -141,6 +142,15 @@ func skipUnreferenced(codec *astiav.CodecContext, skip bool) {
 	if skip {
 		c.skip_frame = C.AVDISCARD_NONREF
 	}
+}
+
+// producerTime is when a packet was made by its sender's clock, which RTCP reports, or zero.
+func producerTime(p *astiav.Packet) time.Time {
+	data := C.av_packet_get_side_data(native[C.AVPacket](p), C.AV_PKT_DATA_PRFT, nil)
+	if data == nil {
+		return time.Time{}
+	}
+	return time.UnixMicro(int64((*C.AVProducerReferenceTime)(unsafe.Pointer(data)).wallclock))
 }
 
 // nativeFrame reads a decoded frame.

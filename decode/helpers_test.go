@@ -58,6 +58,8 @@ type summary struct {
 type reading struct {
 	Info
 	windows []summary
+	// after holds each window's bookmark.
+	after   []Bookmark
 	decoded int
 	err     error // Nil after a proper end.
 }
@@ -92,7 +94,7 @@ func read(t testing.TB, uri string, o Options, tweaks ...func(*Source)) (r readi
 			}
 			return r
 		}
-		r.windows = append(r.windows, summarise(t, w))
+		r.windows, r.after = append(r.windows, summarise(t, w)), append(r.after, w.After)
 		w.Release()
 	}
 }

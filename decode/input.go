@@ -19,7 +19,7 @@ const maxBadReads = 100
 // input is an open container, and gives the packets of its video stream.
 type input struct {
 	info     Info
-	insecure bool
+	settings Options
 	watchdog *watchdog
 	closer   *astikit.Closer
 	options  *astiav.Dictionary
@@ -33,29 +33,37 @@ type input struct {
 	mayEndEarly bool  // The demuxer would pass over a missing end in silence; only the duration tells.
 	partial     bool  // The last packet was incomplete.
 
+	stall  time.Duration // The deadline for each picture after the first.
+	waited time.Duration // Spent in the demuxer, since it was last taken.
+
 	current, ahead *astiav.Packet
 	peeked         bool
 	err            error // Why there are no more packets.
 }
 
 func openInput(ctx context.Context, uri string, o Options) (*input, error) {
+	uri = withLogin(uri, o)
 	in := &input{
-		info:     Info{Live: true, Run: newRun()},
-		insecure: o.Insecure,
+		info:     Info{Live: true, Run: NewRun()},
+		settings: o,
 		watchdog: newWatchdog(ctx),
 		closer:   astikit.NewCloser(),
 		options:  astiav.NewDictionary(),
 		current:  astiav.AllocPacket(),
 		ahead:    astiav.AllocPacket(),
 	}
-	for _, free := range []func(){in.watchdog.close, in.options.Free, in.current.Free, in.ahead.Free, hideInLogs(uri)} {
+	for _, free := range []func(){in.watchdog.close, in.options.Free, in.current.Free, in.ahead.Free, hideInLogs(uri, o.Private)} {
 		in.closer.Add(free)
 	}
 	open := in.openLocal
 	if _, err := os.Lstat(uri); err != nil && isURL(uri) {
 		open = in.openURL
 	}
-	err := open(uri, cmp.Or(o.Timeout, defaultTimeout))
+	in.stall = cmp.Or(o.Timeout, defaultTimeout)
+	err := open(uri, in.stall)
+	if o.Timeout == 0 && in.info.Live && !in.info.Segmented {
+		in.stall = defaultStall
+	}
 	in.watchdog.rest()
 	if err = cmp.Or(in.watchdog.cause(), err); err != nil {
 		in.close()
@@ -84,7 +92,9 @@ func (in *input) read() (*astiav.Packet, error) {
 func (in *input) peek() *astiav.Packet {
 	if !in.peeked {
 		in.peeked = true
+		began := time.Now()
 		in.err = in.demux(in.ahead)
+		in.waited += time.Since(began)
 	}
 	if in.err != nil {
 		return nil

@@ -43,10 +43,13 @@ func situLog(from, message *C.char) {
 
 // hideInLogs keeps uri's secrets out of the log until the returned function is called.
 // Their pieces are hidden too, as FFmpeg may take one for a host or a path.
-func hideInLogs(uri string) (forget func()) {
+func hideInLogs(uri string, private bool) (forget func()) {
 	var pieces []string
-	if Redact(uri) != uri {
-		_, secrets := splitSecrets(uri)
+	if private || Redact(uri) != uri {
+		shown, secrets := splitSecrets(uri)
+		if _, rest, _ := strings.Cut(shown, "://"); private {
+			secrets = append(secrets, rest[len(authority(rest)):])
+		}
 		for _, s := range secrets {
 			plain, _ := url.PathUnescape(s)
 			pieces = append(pieces, strings.FieldsFunc(s+":"+plain, func(r rune) bool { return strings.ContainsRune(":@/?#", r) })...)

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"regexp"
@@ -10,6 +11,9 @@ import (
 
 	"github.com/asticode/go-astiav"
 )
+
+// udpBuffer holds a large key frame while the reader is busy. The system may grant less.
+const udpBuffer = "4194304"
 
 var (
 	urlPattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
@@ -40,16 +44,20 @@ func (in *input) openURL(uri string, timeout time.Duration) error {
 	uri = scheme + "://" + escapeUserinfo(rest)
 	in.watchdog.arm(timeout)
 	in.set("protocol_whitelist", networkProtocols)
-	if !in.insecure {
+	if !in.settings.Insecure {
 		in.set("tls_verify", "1") // Whatever the scheme, since a server may redirect.
 	}
 	switch {
 	case slices.Contains(sessionSchemes, scheme):
-		in.set("rtsp_transport", "tcp")
+		in.set("rtsp_transport", cmp.Or(in.settings.Transport, "tcp"))
+		in.set("buffer_size", udpBuffer)
 		in.set("allowed_media_types", "video")
 		return in.connectionError(scheme, in.openContainer(uri, nil))
 	case !slices.Contains(byteSchemes, scheme):
 		return errScheme
+	case scheme == "udp":
+		in.set("buffer_size", udpBuffer)
+		in.set("overrun_nonfatal", "1")
 	}
 	if err := in.openBytes(uri); err != nil {
 		return in.connectionError(scheme, err)
@@ -62,7 +70,7 @@ func (in *input) connectionError(scheme string, err error) error {
 	switch {
 	case !errors.Is(err, astiav.ErrEio) && !errors.Is(err, astiav.ErrEof):
 		return err
-	case !in.insecure && slices.Contains(tlsSchemes, scheme):
+	case !in.settings.Insecure && slices.Contains(tlsSchemes, scheme):
 		return errUntrusted
 	}
 	return errUnreachable
@@ -71,15 +79,45 @@ func (in *input) connectionError(scheme string, err error) error {
 // escapeUserinfo mends a URL, given without its scheme, that a password typed raw has made invalid.
 // A valid URL keeps its meaning, so that credentials never go to a host that was guessed.
 func escapeUserinfo(rest string) string {
-	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
 	at := strings.LastIndexByte(rest, '@')
-	if u, err := url.Parse("//" + authority); at < 0 || err == nil && u.Hostname() != "" {
+	if u, err := url.Parse("//" + authority(rest)); at < 0 || err == nil && u.Hostname() != "" {
 		return rest
 	}
 	user, password, found := strings.Cut(rest[:at], ":")
 	if !found {
 		return rest
 	}
-	// FFmpeg reads "+" as a space in some protocols.
-	return strings.ReplaceAll(url.UserPassword(user, password).String(), "+", "%2B") + rest[at:]
+	return userinfo(user, password) + rest[at:]
 }
+
+// userinfo escapes "+" too, which FFmpeg reads as a space in some protocols.
+func userinfo(user, password string) string {
+	return strings.ReplaceAll(url.UserPassword(user, password).String(), "+", "%2B")
+}
+
+// withLogin puts the options' credentials into a URL. A user name that only the URL has is kept.
+func withLogin(uri string, o Options) string {
+	if o.Username+o.Password == "" || !isURL(uri) {
+		return uri
+	}
+	scheme, rest, _ := strings.Cut(uri, "://")
+	n := userinfoLength(rest, true)
+	user, _, _ := strings.Cut(rest[:max(0, n-1)], ":")
+	if plain, err := url.PathUnescape(user); err == nil {
+		user = plain
+	}
+	return scheme + "://" + userinfo(cmp.Or(o.Username, user), o.Password) + "@" + rest[n:]
+}
+
+// Host returns a URL's host, without its port.
+func Host(uri string) string {
+	_, rest, _ := strings.Cut(uri, "://")
+	u, err := url.Parse("//" + authority(escapeUserinfo(rest)))
+	if err != nil {
+		return ""
+	}
+	return u.Hostname()
+}
+
+// authority is the part of a URL, given without its scheme, before the path.
+func authority(rest string) string { return rest[:strings.IndexAny(rest+"/", "/?#")] }

@@ -14,6 +14,8 @@ var (
 	// secretPattern finds secret-like parameters, which some cameras take in the path.
 	secretPattern = regexp.MustCompile(
 		`(?i)(?:pass|pwd|pw|psw|secret|token|key|auth|sig|cred|user|usr|login|account|session|jwt|hmac|policy|[?&]p\b|[?&]u\b)[\w.-]*=([^&]+)`)
+	// streamKeyPattern finds an RTMP stream's name, where that is long enough to be its key.
+	streamKeyPattern = regexp.MustCompile(`^((?i:rtmp\w*)://[^/?]+/[^?]+/)([^/?]{16,})`)
 )
 
 // Redact returns uri without credentials: it drops the user and password, and masks secret-like parameters.
@@ -45,7 +47,20 @@ func splitSecrets(uri string) (shown string, secrets []string) {
 			at = to
 		}
 	}
-	return b.String() + uri[at:], secrets
+	shown = b.String() + uri[at:]
+	if m := streamKeyPattern.FindStringSubmatch(shown); m != nil {
+		shown, secrets = m[1]+mask+shown[len(m[0]):], append(secrets, m[2])
+	}
+	return shown, secrets
+}
+
+// Origin returns a URL with all after its host masked.
+func Origin(uri string) string {
+	scheme, rest, ok := strings.Cut(Redact(uri), "://")
+	if !ok {
+		return mask
+	}
+	return scheme + "://" + authority(rest) + "/" + mask
 }
 
 // userinfoLength measures up to and including the last "@", if what is before it could be credentials.
@@ -58,7 +73,7 @@ func userinfoLength(rest string, hasScheme bool) int {
 		return last + 1
 	}
 	if hasScheme { // A lone user name or token.
-		return strings.LastIndexByte(rest[:strings.IndexAny(rest+"/", "/?#")], '@') + 1
+		return strings.LastIndexByte(authority(rest), '@') + 1
 	}
 	return 0
 }

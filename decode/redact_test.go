@@ -29,6 +29,8 @@ func TestRedact(t *testing.T) {
 		"http://cam:80/v?password=a@b&x=1":           "http://xxx&x=1",
 		"https://host/@name/a.mp4":                   "https://host/@name/a.mp4",
 		"udp://239.0.0.1:5000?overrun_nonfatal=true": "udp://239.0.0.1:5000?overrun_nonfatal=true",
+		"rtmp://host/live/abcd-efgh-ijkl-mnop?a=1":   "rtmp://host/live/xxx?a=1",
+		"rtmp://host/live/hall":                      "rtmp://host/live/hall",
 		"clips/a@2x.mp4":                             "clips/a@2x.mp4",
 		"-":                                          "-",
 	} {
@@ -60,7 +62,7 @@ func TestNoSecretReachesLogsOrErrors(t *testing.T) {
 		require.Error(t, err)
 		assert.NotContains(t, err.Error(), "QZ")
 	}
-	defer hideInLogs("rtsp://me:QZ%65@cam")()
+	defer hideInLogs("rtsp://me:QZ%65@cam", false)()
 	astiav.Log(nil, astiav.LogLevelError, "%s", "bad password QZe")
 	astiav.Log(nil, astiav.LogLevelError, "%s", strings.Repeat("long ", 5000))
 

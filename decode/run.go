@@ -16,7 +16,8 @@ const (
 	runBlockSize = 16 << 10
 )
 
-func newRun() string {
+// NewRun returns a run that has never been used.
+func NewRun() string {
 	var b [runBytes]byte
 	rand.Read(b[:])
 	return hex.EncodeToString(b[:])

@@ -15,8 +15,14 @@ type Options struct {
 	Step time.Duration
 	// Threads is the number of decoder threads. 0 suits the machine.
 	Threads int
-	// Timeout is how long a URL or device may give no picture. 0 means 20 s.
+	// Timeout is how long a URL or device may give no picture. 0 means 20 s, and 8 s for a camera once it has begun.
 	Timeout time.Duration
+	// Username and Password replace those of a URL.
+	Username, Password string
+	// Transport is tcp or udp, for RTSP. The default is tcp.
+	Transport string
+	// Private keeps a URL's whole path out of the log.
+	Private bool
 	// Insecure accepts any TLS certificate.
 	Insecure bool
 	// Cards, if set, decodes what it can, and keeps those frames.
@@ -29,6 +35,8 @@ type Info struct {
 	Duration time.Duration
 	// Live marks a camera, pipe or device: an input with no known end.
 	Live bool
+	// Segmented marks a live playlist, whose windows come several at a time, and can wait on the server.
+	Segmented bool
 	// Run is 12 hex digits: a hash for a file, and new for each live connection.
 	Run string
 	// Created is the container's creation time, or zero.
@@ -41,6 +49,8 @@ type Source struct {
 	decoder *decoder
 	cutter  cutter
 	err     error // What Next returns once the windows run out.
+	// from is the start of the first window that is wanted.
+	from time.Duration
 }
 
 // Open opens a file, a URL, a camera device, or standard input for "-". Cancelling ctx interrupts Open and Next.
@@ -50,7 +60,11 @@ func Open(ctx context.Context, uri string, o Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := newDecoder(in, o, Redact(uri))
+	name := Redact(uri)
+	if o.Private {
+		name = Origin(uri)
+	}
+	d, err := newDecoder(in, o, name)
 	if err != nil {
 		in.close()
 		return nil, err
@@ -65,11 +79,18 @@ func (s *Source) Info() Info { return s.in.info }
 // A broken source gives every window before the break, and then the cause.
 func (s *Source) Next() (*Window, error) {
 	defer s.in.watchdog.rest()
-	for {
+	for called := time.Now(); ; {
 		if err := s.in.watchdog.parent.Err(); err != nil {
 			return nil, err
 		}
 		if w := s.cutter.pop(); w != nil {
+			if w.Start < s.from {
+				w.Release()
+				continue
+			}
+			w.After, w.Epoch = s.decoder.entries.bookmark(w, &s.decoder.clock), s.decoder.epoch
+			w.Arrived, w.Waited, s.in.waited = time.Now(), s.in.waited, 0
+			w.Took = w.Arrived.Sub(called)
 			if err := s.decoder.card.settle(w.Frames...); err != nil {
 				w.Release()
 				return nil, err
@@ -84,6 +105,7 @@ func (s *Source) Next() (*Window, error) {
 			s.err = cmp.Or(s.decoder.card.settle(), s.err) // A lost card is no fault of the video's.
 			s.cutter.finish(s.decoder.clock.end())
 		}
+		s.in.watchdog.timeout.Store(int64(s.in.stall))
 	}
 }
 

@@ -3,12 +3,14 @@ package decode
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/asticode/go-astiav"
 )
 
-const defaultTimeout = 20 * time.Second
+// The first picture may wait for a key frame. After it, a camera is given up soon enough to report its gap within 10 s.
+const defaultTimeout, defaultStall = 20 * time.Second, 8 * time.Second
 
 // watchdog interrupts FFmpeg when the caller cancels, or when a deadline passes with no progress.
 type watchdog struct {
@@ -16,7 +18,7 @@ type watchdog struct {
 	ctx         context.Context // Ends with parent, or at the deadline.
 	cancel      context.CancelCauseFunc
 	interrupter *astiav.IOInterrupter
-	timeout     time.Duration
+	timeout     atomic.Int64
 	timer       *time.Timer // Nil for inputs with no deadline.
 }
 
@@ -29,13 +31,15 @@ func newWatchdog(parent context.Context) *watchdog {
 
 // arm gives the input a deadline, and starts it.
 func (w *watchdog) arm(timeout time.Duration) {
-	w.timeout = timeout
-	w.timer = time.AfterFunc(timeout, func() { w.cancel(fmt.Errorf("timed out: no picture came for %v", timeout)) })
+	w.timeout.Store(int64(timeout))
+	w.timer = time.AfterFunc(timeout, func() {
+		w.cancel(fmt.Errorf("timed out: no picture came for %v", time.Duration(w.timeout.Load())))
+	})
 }
 
 func (w *watchdog) restart() {
 	if w.timer != nil {
-		w.timer.Reset(w.timeout)
+		w.timer.Reset(time.Duration(w.timeout.Load()))
 	}
 }
 

@@ -13,6 +13,13 @@ type Window struct {
 	Frames []*Frame
 	// Gap marks a hole in the timestamps.
 	Gap bool
+	// After is where a file can be resumed.
+	After Bookmark
+	// Epoch is the sender's own clock at time 0, or zero if it tells none.
+	Epoch time.Time
+	// Arrived is when Next returned it. That call Took so long, of which it Waited a part for input.
+	Arrived      time.Time
+	Took, Waited time.Duration
 
 	bytes    int64
 	released bool

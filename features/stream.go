@@ -6,7 +6,6 @@ import (
 	"io"
 	"iter"
 	"runtime"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -23,9 +22,9 @@ type Windows interface {
 }
 
 // pending is a window that is being analysed.
-type pending struct {
+type pending[T any] struct {
 	decoded *decode.Window
-	window  *Window
+	result  T
 	err     error
 	ready   chan struct{}
 	// vacate gives back the window's room.
@@ -36,37 +35,42 @@ type pending struct {
 // one turn of the loop. An error comes last. A loop that is left early waits for the source's
 // current Next, so cancel the source first.
 func (m *Models) Stream(source Windows) iter.Seq2[*Window, error] {
-	return func(yield func(*Window, error) bool) {
+	return StreamBy(m, source, m.Analyse)
+}
+
+// StreamBy is Stream with an analysis of the caller's own, which is called concurrently.
+func StreamBy[T any](m *Models, source Windows, analyse func(*decode.Window) (T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
 		ctx, stop := context.WithCancel(context.Background())
-		queue := make(chan *pending, max(2, runtime.GOMAXPROCS(0)/2))
+		queue := make(chan *pending[T], max(2, runtime.GOMAXPROCS(0)/2))
 		var failure error
 		go func() {
 			defer close(queue)
-			failure = m.readAhead(ctx, source, queue)
+			failure = readAhead(ctx, m, source, analyse, queue)
 		}()
 		defer stop()
 		for p := range queue {
 			<-p.ready
-			if ctx.Err() == nil && (!yield(p.window, p.err) || p.err != nil) {
+			if ctx.Err() == nil && (!yield(p.result, p.err) || p.err != nil) {
 				stop()
 			}
 			p.decoded.Release()
 			p.vacate()
 		}
 		if ctx.Err() == nil && !errors.Is(failure, io.EOF) {
-			yield(nil, failure)
+			var none T
+			yield(none, failure)
 		}
 	}
 }
 
-func (m *Models) readAhead(ctx context.Context, source Windows, queue chan<- *pending) error {
+func readAhead[T any](ctx context.Context, m *Models, source Windows, analyse func(*decode.Window) (T, error), queue chan<- *pending[T]) error {
 	leased := semaphore.NewWeighted(decode.CardWindows)
 	for {
 		decoded, err := source.Next()
 		if err != nil {
 			return err
 		}
-		arrived := time.Now()
 		room, cost := m.ahead, min(decoded.Bytes(), aheadBytes) // A window that is larger than the budget goes alone.
 		if decoded.OnCard() {
 			room, cost = leased, 1
@@ -75,11 +79,10 @@ func (m *Models) readAhead(ctx context.Context, source Windows, queue chan<- *pe
 			decoded.Release()
 			return err
 		}
-		p := &pending{decoded: decoded, ready: make(chan struct{}), vacate: func() { room.Release(cost) }}
+		p := &pending[T]{decoded: decoded, ready: make(chan struct{}), vacate: func() { room.Release(cost) }}
 		go func() {
 			defer close(p.ready)
-			p.window, p.err = m.Analyse(decoded)
-			p.window.Arrived = arrived
+			p.result, p.err = analyse(decoded)
 		}()
 		queue <- p
 	}

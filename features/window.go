@@ -36,14 +36,14 @@ type Frame struct {
 type Window struct {
 	// Start and End are in seconds from the run's first frame.
 	Start, End float64
-	// Arrived is when the window left the decoder.
-	Arrived time.Time
 	Frames  []Frame
 	// Keys indexes the frames that Vectors describes. A short window repeats some.
 	Keys    [xclip.Frames]int
 	Vectors [][]float32
 	// Reused marks a window whose picture did not change, so that one detection served all its Keys.
 	Reused bool
+	// Reduced marks a window from Skim.
+	Reduced bool
 	Senses
 }
 
@@ -63,8 +63,14 @@ type Senses interface {
 }
 
 // Analyse does the work on a window that depends on no other window.
-func (m *Models) Analyse(decoded *decode.Window) (*Window, error) {
-	w := &Window{Start: seconds(decoded.Start), End: seconds(decoded.End), Frames: make([]Frame, len(decoded.Frames))}
+func (m *Models) Analyse(decoded *decode.Window) (*Window, error) { return m.analyse(decoded, false) }
+
+// Skim is Analyse for a machine that cannot keep up. The detector sees half as many frames, and
+// the window's Senses take no second look at any region, except for poses.
+func (m *Models) Skim(decoded *decode.Window) (*Window, error) { return m.analyse(decoded, true) }
+
+func (m *Models) analyse(decoded *decode.Window, reduced bool) (*Window, error) {
+	w := &Window{Start: seconds(decoded.Start), End: seconds(decoded.End), Frames: make([]Frame, len(decoded.Frames)), Reduced: reduced}
 	if w.Gap() {
 		return w, nil
 	}
@@ -72,7 +78,7 @@ func (m *Models) Analyse(decoded *decode.Window) (*Window, error) {
 	var clip [xclip.Frames]picture.View
 	for k := range w.Keys {
 		w.Keys[k] = (2*k + 1) * len(w.Frames) / (2 * len(w.Keys))
-		w.Frames[w.Keys[k]].Key = true
+		w.Frames[w.Keys[k]].Key = !reduced || k%2 == 1
 		clip[k] = picture.Centre(decoded.Frames[w.Keys[k]], xclip.Side)
 	}
 	var group errgroup.Group
@@ -95,7 +101,7 @@ func (m *Models) Analyse(decoded *decode.Window) (*Window, error) {
 	for i, first := range like {
 		w.Frames[i].Objects, w.Frames[i].Light = w.Frames[first].Objects, w.Frames[first].Light
 	}
-	w.Reused = len(like) > 1 && like[w.Keys[len(w.Keys)-1]] == w.Keys[0]
+	w.Reused = !reduced && len(like) > 1 && like[w.Keys[len(w.Keys)-1]] == w.Keys[0]
 	return w, err
 }
 
@@ -103,10 +109,13 @@ func (m *Models) Analyse(decoded *decode.Window) (*Window, error) {
 // just what an earlier one of the window does.
 func (w *Window) likenesses() map[int]int {
 	const unchanged = 0.0004 // About fifteen pixels of a thumbnail.
-	like, first := map[int]int{}, w.Keys[0]
-	for _, i := range w.Keys {
-		a, b := w.Frames[first], w.Frames[i]
-		if a.Bounds != b.Bounds || motion.Diff(a.Thumbnail, b.Thumbnail, picture.Point{}).In(b.Bounds) > unchanged {
+	like, first := map[int]int{}, 0
+	for i, b := range w.Frames {
+		if !b.Key {
+			continue
+		}
+		a := w.Frames[first]
+		if len(like) == 0 || a.Bounds != b.Bounds || motion.Diff(a.Thumbnail, b.Thumbnail, picture.Point{}).In(b.Bounds) > unchanged {
 			first = i
 		}
 		like[i] = first
@@ -147,6 +156,9 @@ func (s *senses) Pose(frame int, regions ...picture.Square) ([]pose.Pose, error)
 }
 
 func (s *senses) Search(frame int, region picture.Square) ([]detr.Detection, error) {
+	if s.window.Reduced {
+		return nil, nil
+	}
 	return s.models.detector.Detect(detr.CloseUp(s.frames[frame], region))
 }
 
@@ -160,6 +172,9 @@ func (s *senses) Colours(frame int, box picture.Box) (colour.Palette, error) {
 }
 
 func (s *senses) Embed(regions [xclip.Frames]picture.Square) ([][]float32, error) {
+	if s.window.Reduced {
+		return s.window.Vectors, nil
+	}
 	var clip [xclip.Frames]picture.View
 	for k, region := range regions {
 		clip[k] = picture.Region(s.frames[s.window.Keys[k]], region, xclip.Side, xclip.Side)

@@ -50,8 +50,7 @@ func NewNarrator(l *Lexicon, zones []Zone) *Narrator {
 // Describe gives the account of the run's next window.
 func (n *Narrator) Describe(w *features.Window) (Account, error) {
 	if w.Gap() {
-		n.tracker.Reset()
-		return Account{Text: "no video", SSRs: []events.SSR{}, Entities: []events.Entity{}}, nil
+		return n.Gap(), nil
 	}
 	if err := n.tracker.Advance(w, &n.shot); err != nil {
 		return Account{}, err
@@ -70,6 +69,12 @@ func (n *Narrator) Describe(w *features.Window) (Account, error) {
 	account := n.tell(deeds, span)
 	account.Lead = lead
 	return account, nil
+}
+
+// Gap gives the account of a span without video, which ends every track.
+func (n *Narrator) Gap() Account {
+	n.tracker.Reset()
+	return Account{Text: "no video", SSRs: []events.SSR{}, Entities: []events.Entity{}}
 }
 
 // remember gives each new track a story, and forgets those that have ended.
