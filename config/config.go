@@ -26,27 +26,18 @@ type Config struct {
 	Verbs string
 	// LogLevel is debug, info, warn or error.
 	LogLevel string
-	Kafka    Kafka
+	// HTTP, if set, is where health and metrics are served.
+	HTTP      string
+	Retention Retention
+	Kafka     Kafka
+	Cluster   Cluster
 }
 
-// Source is a file, folder, URL or device.
-type Source struct {
-	// Name is empty unless the user gave one.
-	Name string
-	// URI may hold credentials.
-	URI string
-	// StartTime is the wall clock at the first frame, or zero.
-	StartTime time.Time
-	// Insecure accepts any TLS certificate.
-	Insecure bool
-	Zones    []Zone
-}
-
-// Kafka says where records are published. With no brokers, they are not.
-type Kafka struct {
-	Brokers []string
-	// FlushTimeout is how long a run that has ended waits for a broker that takes nothing.
-	FlushTimeout time.Duration
+// Retention limits the store. A zero is no limit.
+type Retention struct {
+	// MaxAge counts from when an event was stored.
+	MaxAge  time.Duration
+	MaxSize int64
 }
 
 // Default returns the settings that hold without a file.
@@ -56,7 +47,10 @@ func Default() Config {
 		Device:    "auto",
 		Precision: "int8",
 		LogLevel:  "info",
-		Kafka:     Kafka{FlushTimeout: 30 * time.Second},
+		Kafka: Kafka{FlushTimeout: 30 * time.Second, Compression: "zstd", Topics: Topics{
+			Events: "situ.events", Live: "situ.live", Features: "situ.features", Cameras: "situ.cameras", Jobs: "situ.jobs", Failed: "situ.failed",
+		}},
+		Cluster: Cluster{Group: "situ"},
 	}
 	if dir := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(dir) {
 		c.Data = filepath.Join(dir, "situ")

@@ -69,8 +69,9 @@ func TestEveryKey(t *testing.T) {
 		},
 		Data: "/home/user/situ", Cache: filepath.Dir(dir) + "/cache", Device: "cpu", Precision: "f32",
 		Models: "/opt/models", Verbs: "/opt/models", LogLevel: "debug",
-		Kafka: config.Kafka{Brokers: []string{"a:9092", "b:9092", "[::1]:9093"}, FlushTimeout: 2 * time.Minute},
+		Kafka: config.Default().Kafka, Cluster: config.Default().Cluster,
 	}
+	want.Kafka.Brokers, want.Kafka.FlushTimeout = []string{"a:9092", "b:9092", "[::1]:9093"}, 2*time.Minute
 	for _, text := range []string{sample, "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"), "---\n" + sample + "---\n"} {
 		c, err := load(t, dir, text)
 		require.NoError(t, err)
@@ -191,6 +192,7 @@ func FuzzLoad(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		c, err := load(t, dir, text)
 		if err == nil {
+			c.Cluster.Worker = false // Its broker may come from a flag.
 			require.NoError(t, c.Validate())
 			return
 		}

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v4"
 
@@ -41,49 +40,24 @@ func (f folder) config(c *Config) yamlfile.Reader {
 		"models":    yamlfile.Scalar(&c.Models, f.path),
 		"verbs":     yamlfile.Scalar(&c.Verbs, f.path),
 		"log_level": yamlfile.Scalar(&c.LogLevel, logLevels.parse),
-		"kafka": yamlfile.Mapping(yamlfile.Keys{
-			"brokers":       brokers(&c.Kafka.Brokers),
-			"flush_timeout": yamlfile.Scalar(&c.Kafka.FlushTimeout, parseTimeout),
+		"http":      yamlfile.Scalar(&c.HTTP, func(text string) (string, error) { return text, checkListener(text) }),
+		"retention": yamlfile.Mapping(yamlfile.Keys{
+			"max_age":  yamlfile.Scalar(&c.Retention.MaxAge, parseTimeout),
+			"max_size": yamlfile.Scalar(&c.Retention.MaxSize, parseSize),
 		}),
+		"kafka":   f.kafka(&c.Kafka),
+		"cluster": f.cluster(&c.Cluster),
 	})
 }
 
-func (f folder) sources(into *[]Source) yamlfile.Reader {
-	var all sourceList
-	return yamlfile.List(func(key string, n *yaml.Node) error {
-		var s Source
-		read := yamlfile.Scalar(&s.URI, f.uri)
-		if n.Kind == yaml.MappingNode {
-			read = yamlfile.Mapping(yamlfile.Keys{
-				"name":       yamlfile.Scalar(&s.Name, yamlfile.Text),
-				"uri":        read,
-				"start_time": yamlfile.Scalar(&s.StartTime, ParseTime),
-				"insecure":   yamlfile.Scalar(&s.Insecure, parseSwitch),
-				"zones":      zones(&s.Zones),
-			})
-		}
+// checked judges what read has stored as a whole.
+func checked(read yamlfile.Reader, check func() error) yamlfile.Reader {
+	return func(key string, n *yaml.Node) error {
 		if err := read(key, n); err != nil {
 			return err
 		}
-		err := all.add(s)
-		*into = all.sources
-		return yamlfile.At(key, n, err)
-	})
-}
-
-// brokers reads a list of addresses, or one string of them with commas, as Kafka's own clients take.
-func brokers(into *[]string) yamlfile.Reader {
-	return yamlfile.OneOrMore(yamlfile.Scalar(into, func(text string) ([]string, error) {
-		all := *into
-		for address := range strings.SplitSeq(text, ",") {
-			address = strings.TrimSpace(address)
-			if err := checkBroker(address); err != nil {
-				return nil, err
-			}
-			all = append(all, address)
-		}
-		return all, nil
-	}))
+		return yamlfile.At(key, n, check())
+	}
 }
 
 func (c choice) parse(text string) (string, error) {
@@ -94,14 +68,6 @@ func (c choice) parse(text string) (string, error) {
 func parseSwitch(text string) (bool, error) {
 	text, err := choice{"true", "false"}.parse(text)
 	return text == "true", err
-}
-
-func parseTimeout(text string) (time.Duration, error) {
-	d, err := time.ParseDuration(text)
-	if err != nil {
-		return 0, errTimeout
-	}
-	return d, checkTimeout(d)
 }
 
 // notPath matches URLs, mistyped ones too, and FFmpeg's names for standard input.

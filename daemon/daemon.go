@@ -4,7 +4,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"situ/config"
+	"situ/daemon/monitor"
 	"situ/decode"
 	"situ/events"
 	"situ/events/relations"
@@ -23,12 +23,10 @@ import (
 )
 
 // stopFlush is how long a job that was told to stop still waits for the broker.
-const stopFlush = 5 * time.Second
+const stopFlush = 6 * time.Second
 
 // ErrSources reports that some sources failed. Each has been passed to Observer.Failed.
 var ErrSources = errors.New("some sources failed")
-
-var errNotBegun = errors.New("stopped before this file")
 
 // Observer follows the job for a user. Its methods are called concurrently.
 type Observer interface {
@@ -54,7 +52,10 @@ type Job struct {
 	// Accounts, if set, receives the account of each event that has been stored, and its end in seconds.
 	// It suits a job of one source, which its error ends.
 	Accounts func(ssr.Account, float64) error
-	Log      *zap.Logger
+	Monitor  *monitor.Monitor
+	// Reloads, if set, gives new settings. Their sources and retention are applied.
+	Reloads <-chan config.Config
+	Log     *zap.Logger
 }
 
 // running is a job with its sinks open.
@@ -64,82 +65,79 @@ type running struct {
 	relay *kafka.Relay // nil without a broker
 	// files holds the places that files take while they are read. Live sources need none.
 	files *semaphore.Weighted
+	gate  *gate
 	// abort stops every source, because a sink has failed.
-	abort context.CancelCauseFunc
+	abort     context.CancelCauseFunc
+	retention atomic.Pointer[config.Retention]
+	// blocked counts the commits that wait for room on the disk.
+	blocked atomic.Int32
+	// endless marks a job that has had a source with no end, so that a stop is its proper end.
+	endless atomic.Bool
+	failed  atomic.Bool
 }
 
 // Run returns when all sources have ended and the broker has their messages. Cancelling ctx ends the
 // sources early, and still publishes what they have given.
 func (j Job) Run(ctx context.Context) error {
-	db, err := store.Open(j.Config.Data)
+	db, err := j.openStore(ctx)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
 	reading, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	r := &running{Job: j, store: db, files: semaphore.NewWeighted(j.places()), abort: abort}
+	patience, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopFlush, giveUp) })()
+
+	r := &running{Job: j, store: db, files: semaphore.NewWeighted(j.places()), gate: newGate(j.slots()), abort: abort}
+	r.retention.Store(&j.Config.Retention)
 	if len(j.Config.Kafka.Brokers) > 0 {
-		r.relay = kafka.Start(db, j.Config.Kafka, j.Log)
+		if r.relay, err = kafka.Start(db, j.Config.Kafka, j.Log); err != nil {
+			return err
+		}
 		defer r.relay.Close()
 	}
-	err = r.readAll(reading)
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	keeping, stopKeeping := context.WithCancel(patience)
+	defer stopKeeping()
+	chores.Go(func() { r.survey(keeping) })
+
+	r.closeOrphans(reading)
+	chores.Go(func() { r.keepHouse(keeping) })
+	r.supervise(reading)
+	j.Monitor.SetPhase(monitor.Stopping)
 	if failure, ok := errors.AsType[sinkError](context.Cause(reading)); ok {
 		err = failure.error
+	} else if r.failed.Load() {
+		err = ErrSources
 	}
-	return errors.Join(err, r.flush(ctx))
+	return errors.Join(err, r.flush(ctx, patience))
 }
 
 // sinkError is a failure that no source can get past.
 type sinkError struct{ error }
 
-func (r *running) readAll(ctx context.Context) error {
-	var group sync.WaitGroup
-	var failed atomic.Bool
-	report := func(in input, err error) {
-		if err == nil {
-			return
-		}
-		failed.Store(true)
-		if _, sink := errors.AsType[sinkError](context.Cause(ctx)); !sink {
-			r.Observer.Failed(in.failure(err))
-		}
+func (r *running) flush(ctx, patience context.Context) (err error) {
+	if r.relay != nil {
+		err = r.relay.Flush(patience)
 	}
-	var files []input
-	for in, err := range expand(r.Config.Sources) {
-		switch {
-		case err != nil:
-			report(in, err)
-		case in.file:
-			files = append(files, in)
-		default:
-			group.Go(func() { report(in, r.read(ctx, in, 0)) })
-		}
-	}
-	for i, in := range files {
-		if r.files.Acquire(ctx, 1) != nil {
-			err := errNotBegun
-			if rest := len(files) - i - 1; rest > 0 {
-				err = fmt.Errorf("%w, and before %d more", err, rest)
-			}
-			report(in, err)
-			break
-		}
-		group.Go(func() { report(in, r.read(ctx, in, 1)) })
-	}
-	group.Wait()
-	if failed.Load() {
-		return ErrSources
-	}
-	return nil
-}
-
-func (r *running) flush(ctx context.Context) error {
-	if r.relay == nil {
+	if ctx.Err() == nil {
+		r.prune(ctx)
+	} else if err != nil && r.endless.Load() {
+		r.Log.Warn("stopping before Kafka has everything", zap.Error(err))
 		return nil
 	}
-	patience, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopFlush, cancel) })()
-	return r.relay.Flush(patience)
+	return err
+}
+
+// sleep reports whether ctx outlasted d.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }

@@ -11,12 +11,31 @@ import (
 // placePixels is the largest picture that takes one place. A file of larger ones takes more, since its frames take more memory.
 const placePixels = 4_000_000
 
+// A decoder holds a frame back for each of its threads, so a camera gets few.
+const fileThreads, cameraThreads = 8, 2
+
 // places is how many files are read at once. It keeps busy either the cores, or a card's several decoders and its batches.
 func (j Job) places() int64 {
 	if j.Cards != nil {
 		return int64(max(32, runtime.GOMAXPROCS(0)))
 	}
 	return int64(max(2, runtime.GOMAXPROCS(0)/2))
+}
+
+// slots is how many windows the models work on at once.
+func (j Job) slots() int {
+	if j.Cards != nil {
+		return int(j.places()) * decode.CardWindows
+	}
+	return max(2, runtime.GOMAXPROCS(0))
+}
+
+// decoding says how to read an input, with at most so many threads. They cost time of their own,
+// which pays only when cores would otherwise be idle.
+func (j Job) decoding(in input, threads int) decode.Options {
+	o := in.options()
+	o.Step, o.Cards, o.Threads = features.Step, j.Cards, min(max(runtime.GOMAXPROCS(0)/2, 1), threads)
+	return o
 }
 
 // turn is the places that one input holds.
@@ -33,16 +52,13 @@ func (t *turn) leave() {
 // open opens an input. What proves to be a file with too few places, as a URL or a large picture may, is closed
 // again until it has them.
 func (t *turn) open(ctx context.Context, in input) (*decode.Source, error) {
-	// Decoder threads cost time of their own, which pays only when cores would otherwise be idle.
-	threads := max(runtime.GOMAXPROCS(0)/2, 1)
-	options := decode.Options{Step: features.Step, Cards: t.Cards, Threads: min(threads, 8), Insecure: in.Insecure}
-	source, err := decode.Open(ctx, in.URI, options)
+	source, err := decode.Open(ctx, in.URI, t.decoding(in, fileThreads))
 	if err != nil || source.Info().Live || in.URI == "-" {
 		return source, err
 	}
 	need := min(int64(1+source.Pixels()/placePixels), t.places())
-	if need == 1 && (t.held == 1 || t.files.TryAcquire(1)) {
-		t.held = 1
+	if t.held == need || need == 1 && t.held == 0 && t.files.TryAcquire(1) {
+		t.held = need
 		return source, nil
 	}
 	source.Close()
@@ -50,6 +66,7 @@ func (t *turn) open(ctx context.Context, in input) (*decode.Source, error) {
 	if t.files.Acquire(ctx, need) != nil {
 		return nil, errNotBegun
 	}
-	t.held, options.Threads = need, min(threads*int(need), 8)
+	options := t.decoding(in, fileThreads)
+	t.held, options.Threads = need, min(options.Threads*int(need), fileThreads)
 	return decode.Open(ctx, in.URI, options)
 }

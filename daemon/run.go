@@ -1,100 +1,119 @@
 package daemon
 
 import (
+	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
-	"slices"
+	"io"
 	"time"
 
-	"situ/config"
-	"situ/decode"
+	"go.uber.org/zap"
+
+	"situ/daemon/monitor"
 	"situ/events"
+	"situ/events/relations"
 	"situ/events/ssr"
 	"situ/features"
-	"situ/features/picture"
-	"situ/features/xclip"
-	"situ/internal/nn"
+	"situ/sinks/store"
 )
 
-// run numbers and dates the events of one file, or of one connection to a camera.
+// run describes, numbers, links and publishes the events of one file, or of one connection. Close it.
 type run struct {
+	*running
+	kind  store.Kind
+	meter *monitor.Source
 	// next holds what the run's records share, and the next one's index.
-	next events.Record
-	// began is the wall clock at the first frame, if next.TimeSource is set.
-	began time.Time
+	next     events.Record
+	narrator *ssr.Narrator
+	linker   *relations.Linker
+	// claim is nil where another reader has the run, and so its position.
+	claim io.Closer
+	// follows is a run whose position goes when this one first has its own.
+	follows store.Run
 }
 
-func (j Job) newRun(in input, info decode.Info) *run {
+func (r *running) newRun(in input, kind store.Kind, id string, meter *monitor.Source) (*run, error) {
+	claim, err := r.store.Claim(store.Run{Source: in.Name, ID: id})
+	if err != nil && !errors.Is(err, store.ErrClaimed) {
+		return nil, r.fail(err)
+	}
+	return r.claimedRun(in, kind, id, meter, claim), nil
+}
+
+func (r *running) claimedRun(in input, kind store.Kind, id string, meter *monitor.Source, claim io.Closer) *run {
 	models := features.Names()
-	rev := sha256.Sum256(fmt.Append(nil, j.Engine, models, j.Lexicon.ID(), j.Relations.ID(), in.Zones, in.StartTime))
-	r := &run{next: events.Record{
-		Schema: events.RecordSchema, Rev: fmt.Sprintf("%.4x", rev), Source: in.Name, URI: in.location(), Run: info.Run, Models: models,
-	}}
-	switch {
-	case !in.StartTime.IsZero():
-		r.began, r.next.TimeSource = in.StartTime, events.FromUser
-	case info.Live:
-		r.next.TimeSource = events.FromArrival
-	case !info.Created.IsZero():
-		r.began, r.next.TimeSource = info.Created, events.FromMetadata
+	rev := sha256.Sum256(fmt.Append(nil, r.Engine, models, r.Lexicon.ID(), r.Relations.ID(), in.Zones, in.StartTime))
+	return &run{
+		running: r, kind: kind, meter: meter, claim: claim,
+		next: events.Record{
+			Schema: events.RecordSchema, Rev: fmt.Sprintf("%.4x", rev), Source: in.Name, URI: in.location(), Run: id, Models: models,
+		},
+		narrator: ssr.NewNarrator(r.Lexicon, zones(in.Source)), linker: relations.NewLinker(r.Relations),
 	}
-	return r
 }
 
-func (r *run) record(w *features.Window, account ssr.Account) events.Record {
-	record := r.next
-	r.next.Index++
-	record.ID = events.ID(record.Source, record.Run, record.Index)
-	record.Start, record.End = w.Start, w.End
-	// A window can only arrive late, so the promptest one dates the run best.
-	if began := w.Arrived.Add(-duration(w.End)); record.TimeSource == events.FromArrival && (r.began.IsZero() || began.Before(r.began)) {
-		r.began = began
+func (r *run) key() store.Run { return store.Run{Source: r.next.Source, ID: r.next.Run} }
+
+func (r *run) close() {
+	if r != nil && r.claim != nil {
+		_ = r.claim.Close()
 	}
-	if record.TimeSource != "" {
-		record.Time = events.Time{Time: r.began.Add(duration(w.Start))}
-	}
-	record.Text, record.SSRs, record.Entities = account.Text, account.SSRs, account.Entities
-	switch {
-	case w.Gap():
-		record.State, record.Reason = events.Gap, events.Clock
-	case len(record.SSRs) == 0:
-		record.State, record.Quality = events.Idle, events.Full
-	default:
-		record.State, record.Quality = events.Active, events.Full
-	}
-	if w.Reused {
-		record.Quality = events.Reused
-	}
-	return record
 }
 
-func duration(seconds float64) time.Duration {
-	return time.Duration(seconds*1000+0.5) * time.Millisecond
-}
-
-// vectors returns an event's embeddings. Each stands for an equal part of the event.
-func vectors(record events.Record, w *features.Window) []events.Features {
-	if w.Gap() {
-		return nil
-	}
-	f := events.Features{
-		Schema: events.FeaturesSchema, ID: record.ID, Rev: record.Rev, Source: record.Source,
-		Model: record.Models["video"], Dim: xclip.Dim, Vectors: nn.Halves(slices.Concat(w.Vectors...)),
-	}
-	edge := func(k int) float64 { return events.Round(w.Start + (w.End-w.Start)*float64(k)/float64(len(w.Vectors))) }
-	for k := range w.Vectors {
-		f.Spans = append(f.Spans, [2]float64{edge(k), edge(k + 1)})
-	}
-	return []events.Features{f}
-}
-
-func zones(source config.Source) (all []ssr.Zone) {
-	for _, zone := range source.Zones {
-		z := ssr.Zone{Name: zone.Name}
-		for _, corner := range zone.Corners {
-			z.Corners = append(z.Corners, picture.Point{X: corner[0], Y: corner[1]})
+// describe gives the account of the run's next window.
+func (r *run) describe(w *features.Window) (account ssr.Account, err error) {
+	defer r.meter.Work(monitor.Events)()
+	// A fault in the reasoning about one source must not end the others, or lose their records.
+	defer func() {
+		if fault := recover(); fault != nil {
+			r.Log.Error("a fault in situ; please report it", zap.Any("fault", fault), zap.Stack("stack"))
+			err = fmt.Errorf("situ failed on the event at %g s: %v", w.Start, fault)
 		}
-		all = append(all, z)
+	}()
+	return r.narrator.Describe(w)
+}
+
+// span is where an event lies in its run, and on the wall clock if from is set.
+type span struct {
+	start, end float64
+	time       time.Time
+	from       events.TimeSource
+}
+
+// event is what add takes. With no analysis, it is a gap for the reason.
+type event struct {
+	span
+	account  ssr.Account
+	analysis *analysis
+	reason   events.Reason
+}
+
+// add publishes the run's next event. With it goes the run's position, whose state is given, unless that is nil.
+func (r *run) add(ctx context.Context, e event, state []byte) error {
+	defer func(began time.Time) { r.meter.Spent(monitor.Store, time.Since(began)) }(time.Now())
+	record := e.record(r.next)
+	final, err := r.linker.Add(record)
+	if err != nil {
+		return err
 	}
-	return all
+	r.next.Index++
+	change := store.Change{Live: &record, Features: e.vectors(record), Final: final, Close: r.follows}
+	if r.claim != nil && state != nil {
+		change.Position = &store.Position{Run: r.key(), Kind: r.kind, URI: record.URI, Rev: record.Rev, Next: r.next.Index, State: state}
+	}
+	if err := r.publish(ctx, change); err != nil {
+		return err
+	}
+	r.follows = store.Run{}
+	r.meter.Record(record)
+	return nil
+}
+
+// finish publishes the events that wait for neighbours, with the rest of a change. forget drops the run's position.
+func (r *run) finish(ctx context.Context, change store.Change, forget bool) error {
+	if change.Final = r.linker.Flush(); forget && r.claim != nil {
+		change.Close = r.key()
+	}
+	return r.publish(ctx, change)
 }

@@ -9,6 +9,12 @@ import (
 	"github.com/asticode/go-astiav"
 )
 
+// Failures of a camera that its user can tell apart.
+var (
+	ErrDenied = errors.New("the server refused access")
+	ErrSilent = errors.New("timed out: no picture came")
+)
+
 // fault is an error in the video itself, or in its name.
 type fault string
 
@@ -52,7 +58,7 @@ func plain(err, invalid error) error {
 	case astiav.ErrProtocolNotFound:
 		return errScheme
 	case astiav.ErrHttpUnauthorized, astiav.ErrHttpForbidden:
-		return fmt.Errorf("the server refused access; check the user name and password (%w)", av)
+		return fmt.Errorf("%w; check the user name and password (%w)", ErrDenied, av)
 	case astiav.ErrInvaliddata, astiav.ErrEof, astiav.ErrEperm, astiav.Error(-int(syscall.EINVAL)):
 		return invalid
 	}

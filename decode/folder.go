@@ -14,6 +14,9 @@ import (
 var videoExtensions = strings.Fields(`.264 .265 .3g2 .3gp .asf .avi .dav .divx .dv .f4v .flv .gif .h264 .h265 .hevc .ivf
 	.m2t .m2ts .m2v .m4v .mjpeg .mjpg .mkv .mov .mp4 .mpeg .mpg .mts .mxf .nut .ogv .ps .qt .rm .rmvb .ts .vob .webm .wmv .y4m`)
 
+// ErrNoVideos reports a folder that has none.
+var ErrNoVideos = errors.New("is a folder with no video in it")
+
 // IsVideoName reports whether a file in a folder should be taken for a video.
 func IsVideoName(name string) bool {
 	return !strings.HasPrefix(filepath.Base(name), ".") && slices.Contains(videoExtensions, strings.ToLower(filepath.Ext(name)))
@@ -43,7 +46,7 @@ func Videos(folder string) iter.Seq2[string, error] {
 			return nil
 		})
 		if !found {
-			yield(".", errors.New("is a folder with no video in it"))
+			yield(".", ErrNoVideos)
 		}
 	}
 }

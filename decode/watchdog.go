@@ -33,7 +33,7 @@ func newWatchdog(parent context.Context) *watchdog {
 func (w *watchdog) arm(timeout time.Duration) {
 	w.timeout.Store(int64(timeout))
 	w.timer = time.AfterFunc(timeout, func() {
-		w.cancel(fmt.Errorf("timed out: no picture came for %v", time.Duration(w.timeout.Load())))
+		w.cancel(fmt.Errorf("%w for %v", ErrSilent, time.Duration(w.timeout.Load())))
 	})
 }
 

@@ -22,6 +22,7 @@ import (
 
 	"situ/config"
 	"situ/daemon"
+	"situ/daemon/monitor"
 	"situ/decode"
 	"situ/events"
 	"situ/events/relations"
@@ -121,14 +122,14 @@ func (o *observer) Record(r events.Record) error {
 	return nil
 }
 
-// job runs the main job, into an empty store. Its sources are streams of no stated length on loopback, which are all read at once, as cameras are.
+// job runs the main job, into an empty store. Its sources are streams of no stated length on loopback, which are all read at once, and shed nothing.
 func (b *bench) job(ctx context.Context) (any, error) {
 	one, err := recorded(b.detections)
 	if err != nil {
 		return nil, err
 	}
 	var poses, detections atomic.Int64
-	j := daemon.Job{Config: config.Default(), Cards: b.device, Log: b.log}
+	j := daemon.Job{Config: config.Default(), Cards: b.device, Monitor: monitor.New(), Log: b.log}
 	if j.Models, err = b.models(ctx, &tap{b.device, func(c call, results []nn.Result) {
 		if c.graph.Name == "pose" {
 			poses.Add(int64(len(results)))
@@ -163,7 +164,7 @@ func (b *bench) job(ctx context.Context) (any, error) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(clip) }))
 	defer server.Close()
 	for i := range b.sources {
-		j.Config.Sources = append(j.Config.Sources, config.Source{URI: fmt.Sprint(server.URL, "/", i)})
+		j.Config.Sources = append(j.Config.Sources, config.Source{URI: fmt.Sprint(server.URL, "/", i, ".mp4")})
 	}
 	o := &observer{log: b.log}
 	j.Observer = o

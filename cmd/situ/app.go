@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"situ/config"
 	"situ/decode"
@@ -19,7 +18,9 @@ type app struct {
 	config   config.Config
 	terminal *terminal
 	// log is nil until the command is configured.
-	log *zap.Logger
+	log   *zap.Logger
+	level zap.AtomicLevel
+	given *pflag.FlagSet
 }
 
 // settings returns the flags that override the configuration file, bound to c.
@@ -28,6 +29,7 @@ func settings(c *config.Config) *pflag.FlagSet {
 	flags.StringVar(&c.Data, "data", c.Data, "`folder` of the store")
 	flags.StringSliceVar(&c.Kafka.Brokers, "kafka", c.Kafka.Brokers, "Kafka broker to publish to, as `HOST:PORT`")
 	flags.DurationVar(&c.Kafka.FlushTimeout, "flush-timeout", c.Kafka.FlushTimeout, "how long to wait at the end for a broker that takes nothing")
+	flags.StringVar(&c.HTTP, "http", c.HTTP, "`HOST:PORT` at which situ run serves /healthz, /readyz and /metrics")
 	flags.StringVar(&c.Device, "device", c.Device, "auto, cpu or cuda")
 	flags.StringVar(&c.Precision, "precision", c.Precision, "on the CPU: int8, bf16 or f32")
 	flags.StringVar(&c.Models, "models", c.Models, "`folder` that holds the models, in place of the hub")
@@ -42,34 +44,38 @@ func (a *app) addFlags(flags *pflag.FlagSet) {
 	flags.AddFlagSet(settings(&a.config))
 }
 
-// configure reads the configuration file, lays the flags that were given over it, and starts the log.
+// configure reads the settings, and starts the log.
 func (a *app) configure(given *pflag.FlagSet) (err error) {
-	if path := given.Lookup("config").Value.String(); path != "" {
-		loaded, err := config.Load(path)
-		if err != nil {
+	if a.given = given; a.configFile() != "" {
+		if a.config, err = a.load(); err != nil {
 			return err
 		}
-		settings(&loaded).VisitAll(func(to *pflag.Flag) {
-			from := given.Lookup(to.Name)
-			if list, ok := from.Value.(pflag.SliceValue); ok && from.Changed {
-				_ = to.Value.(pflag.SliceValue).Replace(list.GetSlice())
-			} else if from.Changed {
-				_ = to.Value.Set(from.Value.String()) // It has been parsed once already.
-			}
-		})
-		a.config = loaded
 	}
 	if err := a.config.Validate(); err != nil {
 		return err
 	}
-	level, err := zapcore.ParseLevel(a.config.LogLevel)
-	if err != nil {
+	if a.level, err = zap.ParseAtomicLevel(a.config.LogLevel); err != nil {
 		return err
 	}
-	encoding := zap.NewDevelopmentEncoderConfig()
-	a.log = zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(encoding), zapcore.AddSync(a.terminal), level))
+	a.log = newLogger(a.terminal, a.level)
 	decode.SetLogger(a.log)
 	return nil
+}
+
+func (a *app) configFile() string { return a.given.Lookup("config").Value.String() }
+
+// load reads the configuration file, and lays the flags that were given over it.
+func (a *app) load() (config.Config, error) {
+	loaded, err := config.Load(a.configFile())
+	settings(&loaded).VisitAll(func(to *pflag.Flag) {
+		from := a.given.Lookup(to.Name)
+		if list, ok := from.Value.(pflag.SliceValue); ok && from.Changed {
+			_ = to.Value.(pflag.SliceValue).Replace(list.GetSlice())
+		} else if from.Changed {
+			_ = to.Value.Set(from.Value.String()) // It has been parsed once already.
+		}
+	})
+	return loaded, err
 }
 
 func (a *app) hub() hub.Cache {

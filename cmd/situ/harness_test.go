@@ -119,7 +119,9 @@ func (p *process) store() *store.Store {
 }
 
 func (p *process) stored() (records []events.Record) {
-	for r, err := range p.store().Records(p.t.Context()) {
+	db := p.store()
+	defer db.Close()
+	for r, err := range db.Records(p.t.Context()) {
 		require.NoError(p.t, err)
 		records = append(records, r)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
+	"go.uber.org/zap"
 	"golang.org/x/term"
 
 	"situ/daemon"
@@ -23,6 +24,8 @@ import (
 type terminal struct {
 	io.Writer
 	bars *mpb.Progress // nil where there are none
+	// journal says that systemd's journal reads standard error.
+	journal bool
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -31,7 +34,7 @@ func newTerminal(interrupt context.Context) *terminal {
 	// A program that reads the pipe may print to this terminal too, and bars would erase its lines.
 	out, err := os.Stdout.Stat()
 	if !isTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" || err == nil && out.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 {
-		return &terminal{Writer: os.Stderr}
+		return &terminal{Writer: os.Stderr, journal: stderrIsJournal()}
 	}
 	// The ^C that the terminal echoes would shift the next line.
 	context.AfterFunc(interrupt, func() { fmt.Fprint(os.Stderr, "\r\x1b[K") })
@@ -62,7 +65,11 @@ func (t *terminal) Failed(err error) {
 	if strings.HasPrefix(message, "unknown command") {
 		message = strings.Join(strings.Fields(message), " ") // Its suggestions come on lines of their own.
 	}
-	fmt.Fprintln(t, "situ:", lines.Printable(message))
+	prefix := "situ:"
+	if t.journal {
+		prefix = priority(zap.ErrorLevel) + prefix
+	}
+	fmt.Fprintln(t, prefix, lines.Printable(message))
 }
 
 // Begin shows a bar until its progress reaches 1.

@@ -1,14 +1,13 @@
 package testenv
 
 import (
-	"bytes"
 	"context"
-	"net"
-	"os/exec"
-	"runtime"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -21,6 +20,7 @@ type Broker struct {
 	// Addr is its HOST:PORT.
 	Addr string
 	port string
+	*Server
 }
 
 // KafkaMessage is what Apache's console consumer printed for one message.
@@ -29,29 +29,54 @@ type KafkaMessage struct {
 	Partition int
 	Key       string
 	Value     []byte
+	Headers   []kafka.Header
 }
 
-// Kafka starts an empty broker and waits for it. It ends with the test, or with the test's process.
-// A start takes seconds, so share one among subtests.
+// Kafka starts an empty broker and waits for it. A start takes seconds, so share one among subtests.
 func Kafka(t testing.TB) *Broker {
 	t.Helper()
-	ports := freePorts(t, 2)
+	return KafkaWith(t, func(string) string { return "" })
+}
+
+// KafkaWith is Kafka with more lines of server.properties, given the value of the usual listeners.
+func KafkaWith(t testing.TB, properties func(listeners string) string) *Broker {
+	t.Helper()
+	ports, dir := FreePorts(t, 2), t.TempDir()
 	b := &Broker{Addr: "127.0.0.1:" + ports[0], port: ports[0]}
-	cmd := kafkaCommand(t, "broker", b.port, t.TempDir(), ports[1])
-	var log bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &log, &log
-
-	running, exited := context.WithCancelCause(context.Background())
-	go func() { exited(runTied(cmd)) }()
-	t.Cleanup(func() { <-running.Done() })
-
-	for deadline := time.Now().Add(3 * time.Minute); !b.ready(running); time.Sleep(100 * time.Millisecond) {
-		if running.Err() != nil {
-			require.FailNow(t, "the broker exited", "%v\n%s", context.Cause(running), &log)
-		}
-		require.True(t, time.Now().Before(deadline), "the broker did not start")
-	}
+	more := properties("PLAINTEXT://" + b.Addr + ",CONTROLLER://127.0.0.1:" + ports[1])
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "more.properties"), []byte(more), 0o600))
+	b.Server = Serve(t, func() bool { return b.ready(t.Context()) }, Root(t, "toolchain", "kafka"), "broker", b.port, dir, ports[1])
 	return b
+}
+
+// Read is Consume by kafka-go, which is quicker and gives headers. A topic that does not exist is empty.
+func (b *Broker) Read(t require.TestingT, topic string) (messages []KafkaMessage) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	partitions, err := kafka.LookupPartitions(ctx, "tcp", b.Addr, topic)
+	if errors.Is(err, kafka.UnknownTopicOrPartition) {
+		return nil
+	}
+	require.NoError(t, err, topic)
+	transport := &kafka.Transport{}
+	defer transport.CloseIdleConnections()
+	client := kafka.Client{Addr: kafka.TCP(b.Addr), Transport: transport}
+	for _, partition := range partitions {
+		for offset, end := int64(0), int64(1); offset < end; {
+			response, err := client.Fetch(ctx, &kafka.FetchRequest{Topic: topic, Partition: partition.ID, Offset: offset, MaxBytes: 8 << 20})
+			if require.NoError(t, err); response.Error != nil { // It has no leader yet.
+				time.Sleep(50 * time.Millisecond)
+				continue
+			}
+			end = response.HighWatermark
+			for r, err := response.Records.ReadRecord(); err == nil; r, err = response.Records.ReadRecord() {
+				key, _ := kafka.ReadAll(r.Key)
+				value, _ := kafka.ReadAll(r.Value)
+				messages, offset = append(messages, KafkaMessage{r.Time, partition.ID, string(key), value, slices.Clone(r.Headers)}), r.Offset+1
+			}
+		}
+	}
+	return messages
 }
 
 func (b *Broker) ready(ctx context.Context) bool {
@@ -84,7 +109,7 @@ func (b *Broker) Consume(t testing.TB, topic string) []KafkaMessage {
 		require.NoError(t, err)
 		partition, err := strconv.Atoi(strings.TrimPrefix(fields[1], "Partition:"))
 		require.NoError(t, err)
-		messages = append(messages, KafkaMessage{time.UnixMilli(milliseconds), partition, fields[2], []byte(fields[3])})
+		messages = append(messages, KafkaMessage{time.UnixMilli(milliseconds), partition, fields[2], []byte(fields[3]), nil})
 	}
 	require.Len(t, messages, count)
 	return messages
@@ -117,38 +142,11 @@ func (b *Broker) count(t testing.TB, topic string) (count int) {
 	return count
 }
 
-func kafkaCommand(t testing.TB, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(t.Context(), Root(t, "toolchain", "kafka"), args...)
-	// The script's children share its process group.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	return cmd
-}
-
-// runTied holds its thread, since Pdeathsig fires when the thread that started the command ends.
-func runTied(cmd *exec.Cmd) error {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	return cmd.Run()
-}
-
 func runKafka(t testing.TB, input string, args ...string) string {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	cmd := kafkaCommand(t, args...)
+	cmd := tied(t.Context(), Root(t, "toolchain", "kafka"), args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
 	require.NoError(t, runTied(cmd), "%s", &stderr)
 	return stdout.String()
-}
-
-func freePorts(t testing.TB, count int) []string {
-	t.Helper()
-	ports := make([]string, count)
-	for i := range ports {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, err)
-		defer listener.Close()
-		ports[i] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	}
-	return ports
 }

@@ -1,9 +1,11 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 )
@@ -14,7 +16,7 @@ const flushPoll = 10 * time.Millisecond
 // It gives up when ctx ends, or when the oldest message has not moved for the flush timeout.
 // It also fails if a message was set aside since Start. The error is one line, for the user.
 func (r *Relay) Flush(ctx context.Context) error {
-	stopped := r.await(ctx)
+	stopped := r.await(ctx, r.config.FlushTimeout)
 	ctx = context.WithoutCancel(ctx)
 	waiting, err := r.outbox.Waiting(ctx)
 	if err != nil {
@@ -40,33 +42,28 @@ func (r *Relay) Flush(ctx context.Context) error {
 	return nil
 }
 
+// Sync is Flush for a daemon: it waits for as long as ctx lasts.
+func (r *Relay) Sync(ctx context.Context) error { return r.await(ctx, math.MaxInt64) }
+
 // await returns why it stopped waiting, or nil once the messages are gone.
-func (r *Relay) await(ctx context.Context) error {
+func (r *Relay) await(ctx context.Context, patience time.Duration) error {
 	head, last, err := r.outbox.Bounds(ctx)
 	moved := time.Now()
 	for err == nil && head != 0 && head <= last {
-		if time.Since(moved) > r.config.FlushTimeout {
-			return r.cause(fmt.Errorf("no answer for %s", r.config.FlushTimeout))
+		if time.Since(moved) > patience {
+			return cmp.Or(r.Failure(), fmt.Errorf("no answer for %s", patience))
 		}
 		r.Wake()
-		time.Sleep(flushPoll)
+		time.Sleep(min(max(flushPoll, time.Since(moved)/10), 20*flushPoll))
 		previous := head
 		if head, _, err = r.outbox.Bounds(ctx); head != previous {
 			moved = time.Now()
 		}
 	}
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-		return fmt.Errorf("stopped waiting: %w", r.cause(ctx.Err()))
+		return fmt.Errorf("stopped waiting: %w", cmp.Or(r.Failure(), ctx.Err()))
 	}
 	return err
-}
-
-// cause prefers the broker's own failure to a general one.
-func (r *Relay) cause(general error) error {
-	if failure := r.failure.Load(); failure != nil {
-		return *failure
-	}
-	return general
 }
 
 func messages(count int) string {

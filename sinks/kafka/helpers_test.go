@@ -33,9 +33,18 @@ func open(t testing.TB, dir string) *store.Store {
 	return s
 }
 
+func settings(brokers ...string) config.Kafka {
+	c := config.Default().Kafka
+	c.Brokers = brokers
+	return c
+}
+
 func start(t testing.TB, s *store.Store, timeout time.Duration, brokers ...string) (*kafka.Relay, *observer.ObservedLogs) {
 	core, logs := observer.New(zap.InfoLevel)
-	relay := kafka.Start(s, config.Kafka{Brokers: brokers, FlushTimeout: timeout}, zap.New(core))
+	c := settings(brokers...)
+	c.FlushTimeout = timeout
+	relay, err := kafka.Start(s, c, zap.New(core))
+	require.NoError(t, err)
 	t.Cleanup(relay.Close)
 	return relay, logs
 }

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// roundBytes is how much of the outbox is in flight. It fits a broker's default limit for one batch.
-	roundBytes = 900_000
+	// roundBytes is how much of the outbox is in flight.
+	roundBytes = 4 << 20
 	// pollInterval is how soon an idle relay finds what another process left in the outbox.
 	pollInterval = time.Second
 	// Retries back off from minRetry to maxRetry.
@@ -48,13 +48,17 @@ type Relay struct {
 }
 
 // Start begins to send, first what earlier runs left. It does not wait for the broker.
-func Start(outbox Outbox, c config.Kafka, log *zap.Logger) *Relay {
+func Start(outbox Outbox, c config.Kafka, log *zap.Logger) (*Relay, error) {
+	client, err := NewClient(c)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	r := &Relay{
 		outbox:   outbox,
 		config:   c,
 		log:      log.With(zap.String("brokers", strings.Join(c.Brokers, ","))),
-		producer: newProducer(c.Brokers),
+		producer: &producer{Client: client},
 		started:  time.Now(),
 		wake:     make(chan struct{}, 1),
 		cancel:   cancel,
@@ -64,7 +68,7 @@ func Start(outbox Outbox, c config.Kafka, log *zap.Logger) *Relay {
 		r.log.Warn("the store holds messages that earlier runs set aside", zap.Int("count", count), zap.String("last", reason))
 	}
 	go r.run(ctx)
-	return r
+	return r, nil
 }
 
 // Wake tells the relay of a commit. It never blocks.
@@ -75,6 +79,14 @@ func (r *Relay) Wake() {
 	}
 }
 
+// Failure returns why the last attempt to send failed, or nil.
+func (r *Relay) Failure() error {
+	if failure := r.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
+}
+
 // Close stops at once. What was not acknowledged stays in the outbox, for the next run.
 func (r *Relay) Close() {
 	r.cancel()
@@ -83,7 +95,7 @@ func (r *Relay) Close() {
 
 func (r *Relay) run(ctx context.Context) {
 	defer close(r.done)
-	defer r.producer.disconnect()
+	defer r.producer.Disconnect()
 	for ctx.Err() == nil {
 		if r.insist(ctx) > 0 {
 			continue
@@ -96,16 +108,20 @@ func (r *Relay) run(ctx context.Context) {
 	}
 }
 
-// insist repeats a round until it succeeds or ctx ends, and returns the number of messages in it.
-func (r *Relay) insist(ctx context.Context) int {
+func retryDelays() backoff.RetryOption {
 	delay := backoff.NewExponentialBackOff()
 	delay.InitialInterval, delay.MaxInterval = minRetry, maxRetry
+	return backoff.WithBackOff(delay)
+}
+
+// insist repeats a round until it succeeds or ctx ends, and returns the number of messages in it.
+func (r *Relay) insist(ctx context.Context) int {
 	nextLog, logged := time.Now().Add(logGrace), false
 	count, err := backoff.Retry(ctx, func() (int, error) { return r.round(ctx) },
-		backoff.WithBackOff(delay), backoff.WithMaxElapsedTime(0),
+		retryDelays(), backoff.WithMaxElapsedTime(0),
 		backoff.WithNotify(func(err error, _ time.Duration) {
 			r.failure.Store(&err)
-			r.producer.disconnect()
+			r.producer.Disconnect()
 			if time.Now().After(nextLog) {
 				r.log.Warn("cannot send to Kafka; messages wait in the store", zap.Error(err))
 				nextLog, logged = time.Now().Add(logInterval), true
@@ -122,7 +138,7 @@ func (r *Relay) insist(ctx context.Context) int {
 
 // round sends the oldest messages, if any wait.
 func (r *Relay) round(ctx context.Context) (int, error) {
-	partitions, err := r.producer.layout(ctx)
+	partitions, err := r.producer.Ensure(ctx, r.producer.RecordTopics()...)
 	if err != nil {
 		return 0, err
 	}

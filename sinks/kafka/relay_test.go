@@ -100,13 +100,13 @@ func testRequests(t *testing.T, b *testenv.Broker) {
 		commit(t, s, "hall", i, 1)
 	}
 	var requests, size atomic.Int64
-	p := newProxy(t, b.Addr, onProduce(func(r request) fault {
-		assert.EqualValues(t, kafkago.RequireAll, r.acks())
+	p := testenv.NewProxy(t, b.Addr, testenv.OnProduce(func(r testenv.Request) testenv.Fault {
+		assert.EqualValues(t, kafkago.RequireAll, r.Acks())
 		requests.Add(1)
 		size.Add(int64(len(r)))
-		return pass
+		return testenv.Pass
 	}))
-	relay, _ := start(t, s, patient, p.addr)
+	relay, _ := start(t, s, patient, p.Addr)
 	require.NoError(t, relay.Flush(t.Context()))
 	assert.EqualValues(t, len(topics), requests.Load())
 	assert.Less(t, size.Load(), int64(count*250), "an event's three messages are about 2,500 bytes")
@@ -115,13 +115,13 @@ func testRequests(t *testing.T, b *testenv.Broker) {
 func testLosses(t *testing.T, b *testenv.Broker) {
 	var mu sync.Mutex
 	random := rand.New(rand.NewPCG(1, 2))
-	p := newProxy(t, b.Addr, onProduce(func(r request) fault {
+	p := testenv.NewProxy(t, b.Addr, testenv.OnProduce(func(r testenv.Request) testenv.Fault {
 		if !bytes.Contains(r, []byte(sinks.FeaturesTopic)) {
-			return pass
+			return testenv.Pass
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		return []fault{loseRequest, loseReply, pass, pass, pass, pass}[random.IntN(6)]
+		return []testenv.Fault{testenv.LoseRequest, testenv.LoseReply, testenv.Pass, testenv.Pass, testenv.Pass, testenv.Pass}[random.IntN(6)]
 	}))
 	s := open(t, t.TempDir())
 	sources := []string{"hall", "yard", "gate", "a"}
@@ -131,7 +131,7 @@ func testLosses(t *testing.T, b *testenv.Broker) {
 			commit(t, s, source, i, 15_000)
 		}
 	}
-	relay, _ := start(t, s, patient, p.addr)
+	relay, _ := start(t, s, patient, p.Addr)
 	require.NoError(t, relay.Flush(t.Context()))
 
 	messages := b.Consume(t, sinks.FeaturesTopic)
@@ -173,7 +173,7 @@ func testOversized(t *testing.T, b *testenv.Broker) {
 	require.NoError(t, err)
 	s := open(t, t.TempDir())
 	// The second is over situ's own limit, and the fifth over the topic's. The last three fit only one by one.
-	for i, dim := range []int{8, 7 << 20, 8, 8, 100_000, 8, 20_000, 20_000, 20_000} {
+	for i, dim := range []int{8, 7 << 20, 8, 8, 100_000, 8, 15_000, 15_000, 15_000} {
 		commit(t, s, "hall", i, dim)
 	}
 	relay, logs := start(t, s, patient, b.Addr)
@@ -191,19 +191,19 @@ func testOversized(t *testing.T, b *testenv.Broker) {
 
 func testLateBroker(t *testing.T, b *testenv.Broker) {
 	var attempts atomic.Int64
-	p := newProxy(t, b.Addr, func(request) fault {
+	p := testenv.NewProxy(t, b.Addr, func(testenv.Request) testenv.Fault {
 		attempts.Add(1)
-		return loseRequest
+		return testenv.LoseRequest
 	})
 	s := open(t, t.TempDir())
 	commit(t, s, "hall", 0, 8)
-	relay, logs := start(t, s, patient, p.addr)
+	relay, logs := start(t, s, patient, p.Addr)
 	require.Eventually(t, func() bool { return logs.Len() > 0 }, patient, 10*time.Millisecond)
 	warned := attempts.Load()
 	require.Eventually(t, func() bool { return attempts.Load() >= warned+2 }, patient, 10*time.Millisecond)
 	commit(t, s, "hall", 1, 8)
 
-	p.set(always(pass))
+	p.Set(testenv.Always(testenv.Pass))
 	require.NoError(t, relay.Flush(t.Context()))
 	assert.Equal(t, ids("hall", 0, 1), received(t, b.Consume(t, sinks.EventsTopic), "hall"))
 	assert.Equal(t, 1, logs.FilterLevelExact(zap.WarnLevel).Len())
@@ -212,13 +212,13 @@ func testLateBroker(t *testing.T, b *testenv.Broker) {
 
 func testStall(t *testing.T, b *testenv.Broker) {
 	var stalled atomic.Bool
-	p := newProxy(t, b.Addr, onProduce(func(request) fault {
+	p := testenv.NewProxy(t, b.Addr, testenv.OnProduce(func(testenv.Request) testenv.Fault {
 		stalled.Store(true)
-		return stall
+		return testenv.Stall
 	}))
 	s := open(t, t.TempDir())
 	commit(t, s, "hall", 0, 8)
-	relay, _ := start(t, s, 100*time.Millisecond, p.addr)
+	relay, _ := start(t, s, 100*time.Millisecond, p.Addr)
 	require.Eventually(t, stalled.Load, patient, 10*time.Millisecond)
 	require.ErrorContains(t, relay.Flush(t.Context()), "3 messages kept in the store for the next run")
 	relay.Close()
@@ -230,15 +230,20 @@ func testStall(t *testing.T, b *testenv.Broker) {
 
 func testSlowBacklog(t *testing.T, b *testenv.Broker) {
 	const timeout, rounds = 3 * time.Second, 20
-	p := newProxy(t, b.Addr, onProduce(func(request) fault {
+	_, err := admin(t, b).CreateTopics(t.Context(), &kafkago.CreateTopicsRequest{Topics: []kafkago.TopicConfig{{
+		Topic: sinks.FeaturesTopic, NumPartitions: 1, ReplicationFactor: 1,
+		ConfigEntries: []kafkago.ConfigEntry{{ConfigName: "max.message.bytes", ConfigValue: "4000000"}},
+	}}})
+	require.NoError(t, err)
+	p := testenv.NewProxy(t, b.Addr, testenv.OnProduce(func(testenv.Request) testenv.Fault {
 		time.Sleep(timeout / (rounds - 5))
-		return pass
+		return testenv.Pass
 	}))
 	s := open(t, t.TempDir())
 	for i := range rounds {
-		commit(t, s, "hall", i, 200_000) // Two of these do not fit in a round.
+		commit(t, s, "hall", i, 900_000) // Two of these do not fit in a round.
 	}
-	relay, _ := start(t, s, timeout, p.addr)
+	relay, _ := start(t, s, timeout, p.Addr)
 	require.NoError(t, relay.Flush(t.Context()))
 	waiting, err := s.Waiting(t.Context())
 	require.NoError(t, err)
@@ -247,13 +252,13 @@ func testSlowBacklog(t *testing.T, b *testenv.Broker) {
 
 func testDeletedTopics(t *testing.T, b *testenv.Broker) {
 	s := open(t, t.TempDir())
-	p := newProxy(t, b.Addr, always(pass))
-	relay, _ := start(t, s, patient, closedPort(), p.addr)
+	p := testenv.NewProxy(t, b.Addr, testenv.Always(testenv.Pass))
+	relay, _ := start(t, s, patient, closedPort(), p.Addr)
 	commit(t, s, "hall", 0, 8)
 	require.NoError(t, relay.Flush(t.Context()))
-	p.set(always(loseRequest))
+	p.Set(testenv.Always(testenv.LoseRequest))
 	deleteTopics(t, b)
-	p.set(always(pass))
+	p.Set(testenv.Always(testenv.Pass))
 	commit(t, s, "hall", 1, 8)
 	require.NoError(t, relay.Flush(t.Context()))
 	assert.Equal(t, ids("hall", 1), received(t, b.Consume(t, sinks.LiveTopic), "hall"))

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"situ/events"
 	"situ/sinks"
@@ -20,27 +21,26 @@ type Change struct {
 	Final []events.Record
 	// Publish adds all of them to the outbox.
 	Publish bool
+	// Position replaces that of its run, and Close removes another's. Both need the run's Claim.
+	Position *Position
+	Close    Run
+	// Taken replaces what is known of its file.
+	Taken *Taken
 }
 
 // Commit stores all of a change or none of it. When it returns nil, the change survives a loss of power.
 func (s *Store) Commit(ctx context.Context, c Change) error {
-	b := batch{publish: c.Publish}
+	b := batch{publish: c.Publish, now: time.Now().UnixMilli()}
 	if err := b.addChange(c); err != nil {
 		return s.fail(err)
 	}
-	return s.fail(s.transact(ctx, func(tx *sql.Tx) error {
-		for _, st := range b.statements {
-			if _, err := tx.Exec(st.query, st.args...); err != nil {
-				return err
-			}
-		}
-		return nil
-	}))
+	return s.fail(s.transact(ctx, b.run))
 }
 
 // batch holds a change's statements, so that encoding is done before the write lock is taken.
 type batch struct {
 	publish    bool
+	now        int64
 	statements []statement
 }
 
@@ -51,6 +51,15 @@ type statement struct {
 
 func (b *batch) add(query string, args ...any) {
 	b.statements = append(b.statements, statement{query, args})
+}
+
+func (b *batch) run(tx *sql.Tx) error {
+	for _, st := range b.statements {
+		if _, err := tx.Exec(st.query, st.args...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *batch) addChange(c Change) error {
@@ -75,6 +84,16 @@ func (b *batch) addChange(c Change) error {
 			return err
 		}
 	}
+	if c.Close != (Run{}) {
+		b.add(`DELETE FROM positions WHERE source = ? AND run = ?`, c.Close.Source, c.Close.ID)
+	}
+	if p := c.Position; p != nil {
+		b.add(`INSERT OR REPLACE INTO positions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			p.Source, p.ID, p.Kind, p.URI, p.Rev, b.publish, p.Next, b.now, p.State)
+	}
+	if t := c.Taken; t != nil {
+		b.add(`INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)`, t.Mark, t.Starts, t.Finished, t.Run.Source, t.Run.ID, t.Error)
+	}
 	return nil
 }
 
@@ -83,14 +102,15 @@ func (b *batch) addRecord(topic string, r events.Record) error {
 	if err != nil {
 		return fmt.Errorf("event %s: %w", r.ID, err)
 	}
-	b.add(`INSERT INTO events (id, source, run, idx, start_s, time_ms, final, record) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT DO UPDATE SET
-		start_s = excluded.start_s, time_ms = excluded.time_ms, final = excluded.final, record = excluded.record`,
-		r.ID, r.Source, r.Run, r.Index, r.Start, sql.NullInt64{Int64: r.Time.UnixMilli(), Valid: !r.Time.IsZero()},
-		r.Relations != nil, string(value))
 	if b.publish {
 		b.addMessage(topic, r.Source, value)
 	}
+	b.add(`INSERT INTO events (id, source, run, idx, start_s, time_ms, final, record, stored_ms, seq)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, iif(?, last_insert_rowid(), 0))
+		ON CONFLICT DO UPDATE SET start_s = excluded.start_s, time_ms = excluded.time_ms, final = excluded.final,
+		record = excluded.record, stored_ms = excluded.stored_ms, seq = max(seq, excluded.seq)`,
+		r.ID, r.Source, r.Run, r.Index, r.Start, sql.NullInt64{Int64: r.Time.UnixMilli(), Valid: !r.Time.IsZero()},
+		r.Relations != nil, string(value), b.now, b.publish)
 	return nil
 }
 
@@ -113,5 +133,6 @@ func (b *batch) addFeatures(f events.Features) error {
 }
 
 func (b *batch) addMessage(topic, key string, value []byte) {
+	b.add(`INSERT INTO depths VALUES (?, 1) ON CONFLICT DO UPDATE SET messages = messages + 1`, key)
 	b.add(`INSERT INTO outbox (topic, key, value) VALUES (?, ?, ?)`, topic, key, value)
 }

@@ -18,6 +18,11 @@ func (s *Store) Drain(ctx context.Context, maxBytes int, send func([]sinks.Messa
 		return 0, s.fail(err)
 	}
 	defer lock.Close()
+	// What the broker has taken is recorded even at shutdown, or the next run would send it again.
+	settle := func() error { return s.fail(s.settle(context.WithoutCancel(ctx))) }
+	if err := settle(); err != nil {
+		return 0, err
+	}
 
 	var messages []sinks.Message
 	for m, err := range query(ctx, s, scanMessage, `SELECT seq, topic, key, value FROM outbox ORDER BY seq`) {
@@ -32,31 +37,42 @@ func (s *Store) Drain(ctx context.Context, maxBytes int, send func([]sinks.Messa
 	if len(messages) == 0 {
 		return 0, nil
 	}
-	// What the broker has taken is recorded even at shutdown, or the next run would send it again.
-	return len(messages), s.fail(s.settle(context.WithoutCancel(ctx), send(messages)))
+	receipt := send(messages)
+	s.unsettled.Store(&receipt)
+	return len(messages), settle()
 }
 
 func scanMessage(rows *sql.Rows, m *sinks.Message) error {
 	return rows.Scan(&m.Seq, &m.Topic, &m.Key, &m.Value)
 }
 
-func (s *Store) settle(ctx context.Context, receipt sinks.Receipt) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		done := receipt.Sent
-		for seq, reason := range receipt.Refused {
-			if _, err := tx.Exec(`INSERT INTO refused (seq, time_ns, reason, topic, key, value)
-				SELECT seq, ?, ?, topic, key, value FROM outbox WHERE seq = ?`, time.Now().UnixNano(), reason, seq); err != nil {
-				return err
-			}
-			done = append(done, seq)
-		}
-		list, err := json.Marshal(done)
-		if err != nil {
-			return err
-		}
-		_, err = tx.Exec(`DELETE FROM outbox WHERE seq IN (SELECT value FROM json_each(?))`, string(list))
+// settle records the last receipt. If that fails, as on a full disk, it is kept so that its messages are not sent again.
+func (s *Store) settle(ctx context.Context) error {
+	receipt := s.unsettled.Load()
+	if receipt == nil {
+		return nil
+	}
+	var b batch
+	done := receipt.Sent
+	for seq, reason := range receipt.Refused {
+		b.add(`INSERT INTO refused (seq, time_ns, reason, topic, key, value)
+			SELECT seq, ?, ?, topic, key, value FROM outbox WHERE seq = ?`, time.Now().UnixNano(), reason, seq)
+		done = append(done, seq)
+	}
+	list, err := json.Marshal(done)
+	if err != nil {
 		return err
-	})
+	}
+	const settled = `FROM outbox WHERE seq IN (SELECT value FROM json_each(?))`
+	b.add(`UPDATE depths SET messages = messages - gone FROM (SELECT key AS source, count(*) AS gone `+settled+` GROUP BY key)
+		WHERE key = source`, string(list))
+	b.add(`DELETE FROM depths WHERE messages = 0 AND key IN (SELECT key `+settled+`)`, string(list))
+	b.add(`DELETE `+settled, string(list))
+	if err := s.transact(ctx, b.run); err != nil {
+		return err
+	}
+	s.unsettled.Store(nil)
+	return nil
 }
 
 // Bounds returns the Seq of the oldest and the newest message that wait, or zeros. It is cheap.
@@ -68,8 +84,17 @@ func (s *Store) Bounds(ctx context.Context) (oldest, newest int64, err error) {
 
 // Waiting counts the messages in the outbox.
 func (s *Store) Waiting(ctx context.Context) (count int, err error) {
-	err = s.readers.QueryRowContext(ctx, `SELECT count(*) FROM outbox`).Scan(&count)
+	err = s.readers.QueryRowContext(ctx, `SELECT ifnull(sum(messages), 0) FROM depths`).Scan(&count)
 	return count, s.fail(err)
+}
+
+// Depths counts the messages in the outbox for each source that has any.
+func (s *Store) Depths(ctx context.Context) (depths map[string]int, err error) {
+	var all []byte
+	if err = s.readers.QueryRowContext(ctx, `SELECT json_group_object(key, messages) FROM depths`).Scan(&all); err == nil {
+		err = json.Unmarshal(all, &depths)
+	}
+	return depths, s.fail(err)
 }
 
 // Refused counts the messages that were set aside since a time, and gives the last one's reason.

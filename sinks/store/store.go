@@ -4,22 +4,25 @@ package store
 import (
 	"context"
 	"database/sql"
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
 	_ "github.com/mattn/go-sqlite3" // The "sqlite3" driver.
+
+	"situ/sinks"
 )
 
 const (
 	// formatVersion is the database's user_version.
-	formatVersion = 1
+	formatVersion = 2
 	// applicationID is "situ" in ASCII.
 	applicationID = 0x73697475
 	// lockTimeout is how long to wait for another process's write.
@@ -28,8 +31,10 @@ const (
 	maxReaders = 4
 )
 
-//go:embed schema.sql
-var schema string
+// formats holds, for each version, the script that makes it from the one before.
+//
+//go:embed formats
+var formats embed.FS
 
 // Store is safe for concurrent use, and several processes may share its folder.
 type Store struct {
@@ -37,6 +42,8 @@ type Store struct {
 	// writer has one connection, so that this process's writes queue fairly and do not poll SQLite's lock.
 	writer  *sql.DB
 	readers *sql.DB
+	// unsettled is a receipt that has yet to be recorded.
+	unsettled atomic.Pointer[sinks.Receipt]
 }
 
 // Open opens the store in dir, and creates what is missing.
@@ -46,7 +53,7 @@ func Open(dir string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{dir: dir}
-	if s.writer, err = s.connect(1, "_txlock=immediate&_synchronous=FULL&_foreign_keys=1"); err != nil {
+	if s.writer, err = s.connect(1, "_txlock=immediate&_synchronous=FULL&_foreign_keys=1&_stmt_cache_size=32"); err != nil {
 		return nil, s.fail(err)
 	}
 	if s.readers, err = s.connect(maxReaders, "_query_only=1"); err != nil {
@@ -70,6 +77,9 @@ func (s *Store) fail(err error) error {
 	if err == nil {
 		return nil
 	}
+	if isFull(err) {
+		err = ErrFull
+	}
 	return fmt.Errorf("store %s: %w", s.path(), err)
 }
 
@@ -82,7 +92,7 @@ func (s *Store) connect(connections int, options string) (*sql.DB, error) {
 	return db, err
 }
 
-// prepare creates the database, or checks its format.
+// prepare creates the database, or checks its format and brings that up to date.
 func (s *Store) prepare() error {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
@@ -117,14 +127,23 @@ func (s *Store) prepare() error {
 			version, formatVersion)
 	}
 	// The limit shrinks a log that grew while a long read held up checkpoints.
-	_, err = s.writer.ExecContext(ctx, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216")
-	if err != nil || objects > 0 {
+	settings := "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216"
+	if objects == 0 {
+		version, settings = 0, "PRAGMA auto_vacuum = INCREMENTAL; "+settings
+	}
+	if _, err = s.writer.ExecContext(ctx, settings); err != nil || version == formatVersion {
 		return err
 	}
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec(fmt.Sprintf("%s PRAGMA application_id = %d; PRAGMA user_version = %d", schema, applicationID, formatVersion))
-		return err
-	})
+	var b batch
+	for next := version + 1; next <= formatVersion; next++ {
+		script, err := formats.ReadFile(fmt.Sprintf("formats/%d.sql", next))
+		if err != nil {
+			return err
+		}
+		b.add(string(script))
+	}
+	b.add(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, formatVersion))
+	return s.transact(ctx, b.run)
 }
 
 // lock waits for a lock that all users of the folder share. The kernel frees it if its holder dies.

@@ -46,9 +46,9 @@ func TestOtherFilesAreRefusedUnchanged(t *testing.T) {
 		require.NoError(t, db.Close())
 	}
 	for want, prepare := range map[string]func(dir string){
-		"its format is version 2, and this situ reads version 1": func(dir string) {
+		"its format is version 99, and this situ reads version": func(dir string) {
 			require.NoError(t, open(t, dir).Close())
-			execute(dir, "PRAGMA user_version = 2")
+			execute(dir, "PRAGMA user_version = 99")
 		},
 		"not situ's": func(dir string) { execute(dir, "CREATE TABLE recipes (name)") },
 		"not a database": func(dir string) {

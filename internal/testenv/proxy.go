@@ -1,4 +1,4 @@
-package kafka_test
+package testenv
 
 import (
 	"bytes"
@@ -12,38 +12,40 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// fault is what a proxy does to one request.
-type fault int
+// Fault is what a proxy does to one request.
+type Fault int
 
+// The faults.
 const (
-	pass fault = iota
-	loseRequest
-	loseReply
-	stall
+	Pass Fault = iota
+	LoseRequest
+	LoseReply
+	Stall
 )
 
-// request is one that Kafka's clients send, without its size.
-type request []byte
+// Request is one that Kafka's clients send, without its size.
+type Request []byte
 
-func (r request) isProduce() bool { return binary.BigEndian.Uint16(r) == 0 }
+func (r Request) isProduce() bool { return binary.BigEndian.Uint16(r) == 0 }
 
-// acks reads a produce request of versions 3 to 8: a header, a client id, a null transaction id, then acks.
-func (r request) acks() int16 {
+// Acks reads a produce request of versions 3 to 8: a header, a client id, a null transaction id, then acks.
+func (r Request) Acks() int16 {
 	return int16(binary.BigEndian.Uint16(r[10+binary.BigEndian.Uint16(r[8:])+2:]))
 }
 
-// proxy stands before a broker, and advertises itself in the broker's place.
-type proxy struct {
-	addr, broker string
-	rule         atomic.Pointer[func(request) fault]
+// Proxy stands before a broker, and advertises itself in the broker's place.
+type Proxy struct {
+	Addr, broker string
+	rule         atomic.Pointer[func(Request) Fault]
 }
 
-func newProxy(t testing.TB, broker string, rule func(request) fault) *proxy {
+// NewProxy starts a proxy, which ends with the test.
+func NewProxy(t testing.TB, broker string, rule func(Request) Fault) *Proxy {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { listener.Close() })
-	p := &proxy{addr: listener.Addr().String(), broker: broker}
-	p.set(rule)
+	p := &Proxy{Addr: listener.Addr().String(), broker: broker}
+	p.Set(rule)
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -56,20 +58,23 @@ func newProxy(t testing.TB, broker string, rule func(request) fault) *proxy {
 	return p
 }
 
-func (p *proxy) set(rule func(request) fault) { p.rule.Store(&rule) }
+// Set changes the rule.
+func (p *Proxy) Set(rule func(Request) Fault) { p.rule.Store(&rule) }
 
-func always(f fault) func(request) fault { return func(request) fault { return f } }
+// Always is the rule of one fault.
+func Always(f Fault) func(Request) Fault { return func(Request) Fault { return f } }
 
-func onProduce(rule func(request) fault) func(request) fault {
-	return func(r request) fault {
+// OnProduce applies a rule to produce requests alone.
+func OnProduce(rule func(Request) Fault) func(Request) Fault {
+	return func(r Request) Fault {
 		if r.isProduce() {
 			return rule(r)
 		}
-		return pass
+		return Pass
 	}
 }
 
-func (p *proxy) serve(client net.Conn) {
+func (p *Proxy) serve(client net.Conn) {
 	defer client.Close()
 	broker, err := net.Dial("tcp", p.broker)
 	if err != nil {
@@ -82,18 +87,18 @@ func (p *proxy) serve(client net.Conn) {
 			return
 		}
 		f := (*p.rule.Load())(frame[4:])
-		if f == stall {
+		if f == Stall {
 			_, _ = io.Copy(io.Discard, client)
 		}
-		if f == stall || f == loseRequest {
+		if f == Stall || f == LoseRequest {
 			return
 		}
 		_, _ = broker.Write(frame)
 		reply := readFrame(broker)
-		if reply == nil || f == loseReply {
+		if reply == nil || f == LoseReply {
 			return
 		}
-		_, _ = client.Write(bytes.ReplaceAll(reply, advertised(p.broker), advertised(p.addr)))
+		_, _ = client.Write(bytes.ReplaceAll(reply, advertised(p.broker), advertised(p.Addr)))
 	}
 }
 

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"situ/daemon/monitor"
+	"situ/events"
+	"situ/internal/testenv"
+)
+
+// freezer forwards TCP. freeze makes its present connections stop, and stay open.
+func freezer(t *testing.T, to string) (address string, freeze func()) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { listener.Close() })
+	var era atomic.Int64
+	forward := func(to, from net.Conn, began int64) {
+		defer to.Close()
+		for n := int64(1); n > 0; {
+			if era.Load() != began {
+				<-t.Context().Done()
+				return
+			}
+			buffer := make([]byte, 4096)
+			read, _ := from.Read(buffer)
+			written, _ := to.Write(buffer[:read])
+			n = int64(written)
+		}
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			server, err := net.Dial("tcp", to)
+			if err != nil {
+				client.Close()
+				continue
+			}
+			go forward(client, server, era.Load())
+			go forward(server, client, era.Load())
+		}
+	}()
+	return listener.Addr().String(), func() { era.Add(1) }
+}
+
+func mjpegCamera(t *testing.T) string {
+	picture := testenv.FFmpeg(t, "-i", testenv.Sample(t), "-frames:v", "1", "-s", "320x180", "-f", "mjpeg", "-")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "multipart/x-mixed-replace;boundary=frame")
+		for ; r.Context().Err() == nil; time.Sleep(100 * time.Millisecond) {
+			fmt.Fprintf(w, "--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n", len(picture), picture)
+			w.(http.Flusher).Flush()
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.URL + "/video"
+}
+
+// prometheus scrapes a daemon with the shipped rules, and returns the address of its API.
+func prometheus(t *testing.T, target string) string {
+	address := "127.0.0.1:" + testenv.FreePorts(t, 1)[0]
+	settings := write(t, "prometheus.yml", fmt.Appendf(nil, `{global: {scrape_interval: 1s, evaluation_interval: 1s}, rule_files: [%q],
+  scrape_configs: [{job_name: situ, static_configs: [{targets: [%q]}]}]}`, testenv.Root(t, "systemd", "prometheus-rules.yaml"), target))
+	testenv.Serve(t, testenv.Listens(address), testenv.Root(t, ".toolchain", "servers", "bin", "prometheus"),
+		"--config.file", settings, "--web.listen-address", address)
+	return "http://" + address + "/api/v1/"
+}
+
+// SITU_TEST_AWAY is how many seconds the cameras' server is away.
+func TestCamerasOfEveryKindOutliveTheirFaults(t *testing.T) {
+	t.Parallel()
+	server, clip, broker := testenv.NewCameras(t), still(t), testenv.Kafka(t)
+	hall, locked := server.Publish(t, "hall", clip), server.Publish(t, "locked", clip)
+	proxy, freeze := freezer(t, server.RTSP)
+	ports := testenv.FreePorts(t, 3)
+	testenv.Stream(t, clip, "-f", "mpegts", "udp://127.0.0.1:"+ports[0]+"?pkt_size=1316")
+	login := fmt.Sprintf("username: admin, password: {file: %s}", write(t, "password", []byte(testenv.CameraPassword+"\r\n")))
+	served := map[string]string{
+		"tcp": locked + ", " + login, "udp": hall + ", transport: udp", "frozen": "rtsp://" + proxy + "/hall",
+		"rtmp": "rtmp://" + server.RTMP + "/hall", "hls": "http://" + server.HLS + "/hall/index.m3u8",
+	}
+	others := map[string]string{"mjpeg": mjpegCamera(t), "ts": "udp://127.0.0.1:" + ports[0]}
+	broken := map[string]string{
+		"dead": "rtsp://127.0.0.1:" + ports[1] + "/hall, " + login, "silent": "udp://127.0.0.1:" + ports[2],
+		"denied": strings.Replace(locked, "//", "//admin:QZ7wrong@", 1),
+	}
+	settings := "sources:\n"
+	for _, group := range []map[string]string{served, others, broken} {
+		for name, rest := range group {
+			settings += fmt.Sprintf("- {name: %s, uri: %s}\n", name, rest)
+		}
+	}
+	working := slices.AppendSeq(slices.Collect(maps.Keys(served)), maps.Keys(others))
+	s := newService(t, settings, "--log-level", "debug", "--kafka", broker.Addr).launch().ready()
+	api := prometheus(t, s.http)
+	s.sees(working...)
+
+	status, health := s.health("/healthz")
+	assert.Equal(t, []any{http.StatusOK, "degraded"}, []any{status, health.Status})
+	assert.Contains(t, health.Cameras, monitor.CameraHealth{Name: "dead", State: monitor.Offline, Error: "connection refused"})
+	assert.Equal(t, []float64{1, 0}, []float64{s.metric("situ_camera_up", "mjpeg"), s.metric("situ_camera_up", "dead")})
+	assert.Positive(t, s.metric("situ_reconnects_total", "dead"))
+	assert.Positive(t, s.metric("situ_lag_seconds", "mjpeg"))
+	for _, stage := range []string{"decode", "wait", "features", "events", "store"} {
+		assert.Positive(t, s.metric("situ_stage_seconds", "mjpeg", stage), stage)
+	}
+	s.await("an alert", func() bool {
+		_, body := get(api + "alerts")
+		return strings.Contains(string(body), "Camera dead sends no")
+	})
+	_, rules := get(api + "rules")
+	assert.NotContains(t, string(rules), `"health":"err"`)
+
+	freeze()
+	s.await("the stall to be noticed", func() bool { return len(gaps(s.printed()["frozen"], events.Offline)) > 0 })
+	s.sees("frozen")
+
+	server.Kill()
+	left := time.Now()
+	time.Sleep(time.Duration(setting("SITU_TEST_AWAY", 3)) * time.Second)
+	server.Start()
+	back := time.Now()
+	s.sees(working...)
+
+	_, metrics := get("http://" + s.http + "/metrics")
+	_, report := get("http://" + s.http + "/healthz")
+	s.stop()
+	outputs := [][]byte{metrics, report}
+	for _, topic := range recordTopics {
+		for _, m := range broker.Read(t, topic) {
+			outputs = append(outputs, m.Value)
+		}
+	}
+	s.requireNoSecret("QZ7", outputs...)
+	assert.LessOrEqual(t, strings.Count(s.log.String(), `keeps trying	{"source": "dead"`), 1+int(time.Since(left)/time.Minute)+1)
+
+	printed := s.printed()
+	require.Equal(t, printed, firstCopies(t, broker, recordTopics[0]))
+	for name, records := range printed {
+		requireCovered(t, records)
+		offline := gaps(records, events.Offline)
+		switch {
+		case broken[name] != "":
+			assert.Equal(t, records, offline, name)
+			assert.LessOrEqual(t, len(records), 3+int(records[len(records)-1].End/60), name)
+		case others[name] != "":
+			assert.False(t, slices.ContainsFunc(offline, func(r events.Record) bool { return r.Index > 1 }), name)
+		case name != "hls": // Its segments outlast a short absence.
+			during := slices.DeleteFunc(offline, func(r events.Record) bool { return until(r).Before(left) || r.Time.After(back) })
+			assert.Contains(t, []int{1, 2}, len(during), "%s: one gap, and the rest of it if it lasts", name)
+		}
+	}
+	assert.True(t, slices.ContainsFunc(printed["tcp"], func(r events.Record) bool { return r.TimeSource == events.FromCamera }))
+	assert.Equal(t, events.FromArrival, printed["mjpeg"][0].TimeSource)
+}

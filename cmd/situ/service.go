@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"reflect"
+	"syscall"
+	"time"
+
+	"go.uber.org/zap"
+
+	"situ/config"
+	"situ/daemon"
+	"situ/daemon/monitor"
+)
+
+// stopLimit is how long after a signal the process may live.
+const stopLimit = 9 * time.Second
+
+// boundStop ends the process if it is told to stop and cannot, as when nobody reads its output.
+// Each commit is whole, so the next start carries on as it would after a crash.
+func (a *app) boundStop(ctx context.Context) (cancel func() bool) {
+	return context.AfterFunc(ctx, func() {
+		time.Sleep(stopLimit)
+		go a.terminal.Failed(errors.New("could not stop in order; the next start will carry on from the store"))
+		time.Sleep(100 * time.Millisecond)
+		os.Exit(failed)
+	})
+}
+
+// serve connects a job to what runs it: systemd, HTTP clients and SIGHUP.
+func (a *app) serve(ctx context.Context, job *daemon.Job, complete func(*config.Config) error) (stop func(), err error) {
+	stopHTTP := func() {}
+	if a.config.HTTP != "" {
+		if stopHTTP, err = job.Monitor.Serve(a.config.HTTP); err != nil {
+			return nil, fmt.Errorf("--http: %w", err)
+		}
+	}
+	stopNotifying := job.Monitor.Notify()
+	if daemon.Endless(a.config) || os.Getenv("NOTIFY_SOCKET") != "" {
+		hangups, reloads := make(chan os.Signal, 1), make(chan config.Config)
+		if a.configFile() != "" { // Otherwise it means what it always has: the terminal is gone.
+			signal.Notify(hangups, syscall.SIGHUP)
+		}
+		job.Reloads = reloads
+		go a.reloadAt(ctx, hangups, job.Monitor, complete, reloads)
+	}
+	return func() { stopNotifying(); stopHTTP() }, nil
+}
+
+func (a *app) reloadAt(ctx context.Context, hangups <-chan os.Signal, m *monitor.Monitor, complete func(*config.Config) error, reloads chan<- config.Config) {
+	for {
+		select {
+		case <-hangups:
+		case <-ctx.Done():
+			return
+		}
+		running := m.Health().Phase != monitor.Loading
+		if running {
+			m.SetPhase(monitor.Reloading)
+		}
+		c, err := a.load()
+		if err == nil {
+			err = complete(&c)
+		}
+		if m.SetProblem(monitor.Reload, err); err != nil {
+			if a.log.Error("the configuration is refused, and the old one stays in force", zap.Error(err)); running {
+				m.SetPhase(monitor.Running)
+			}
+			continue
+		}
+		_ = a.level.UnmarshalText([]byte(c.LogLevel)) // It has been validated.
+		rest := c
+		rest.Sources, rest.Retention, rest.LogLevel = a.config.Sources, a.config.Retention, a.config.LogLevel
+		if !reflect.DeepEqual(rest, a.config) {
+			a.log.Warn("only sources, retention and log_level are reloaded; the other changes need a restart")
+		}
+		select {
+		case reloads <- c:
+		case <-ctx.Done():
+		}
+	}
+}

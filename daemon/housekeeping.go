@@ -1,0 +1,77 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.uber.org/zap"
+
+	"situ/daemon/monitor"
+	"situ/sinks/store"
+)
+
+const surveyEvery, pruneEvery, sweepEvery = time.Second, 5 * time.Second, time.Hour
+
+const diskAdvice = "the disk is full: files wait, and cameras record gaps; free some space, or set retention"
+
+// openStore waits for room on a disk that is too full for even that.
+func (j Job) openStore(ctx context.Context) (*store.Store, error) {
+	for first := true; ; first = false {
+		db, err := store.Open(j.Config.Data)
+		if !errors.Is(err, store.ErrFull) {
+			return db, err
+		}
+		if j.Monitor.SetSinks(monitor.Sinks{Full: true}); first {
+			j.Log.Error(diskAdvice, zap.String("data", j.Config.Data))
+		}
+		if !sleep(ctx, diskRetry) {
+			return nil, err
+		}
+	}
+}
+
+// survey tells the monitor how the store and the broker are, until ctx ends.
+func (r *running) survey(ctx context.Context) {
+	for full, pause := false, time.Duration(0); sleep(ctx, pause); pause = surveyEvery {
+		space, spaceErr := r.store.Space(ctx)
+		s := monitor.Sinks{Used: space.Used, Free: space.Free, Full: space.Full || r.blocked.Load() > 0}
+		var depthErr, refusedErr error
+		s.Depths, depthErr = r.store.Depths(ctx)
+		s.Refused, _, refusedErr = r.store.Refused(ctx, time.Unix(0, 0))
+		if r.relay != nil {
+			s.Broker = r.relay.Failure()
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		r.Monitor.SetSinks(s)
+		r.Monitor.SetProblem("store", errors.Join(spaceErr, depthErr, refusedErr))
+		if s.Full && !full {
+			r.Log.Error(diskAdvice, zap.String("data", r.Config.Data))
+		} else if full && !s.Full {
+			r.Log.Info("the disk has room again")
+		}
+		full = s.Full
+	}
+}
+
+// keepHouse applies retention, and closes abandoned runs, until ctx ends.
+func (r *running) keepHouse(ctx context.Context) {
+	for swept := time.Now(); sleep(ctx, pruneEvery); r.prune(ctx) {
+		if time.Since(swept) > sweepEvery {
+			r.closeOrphans(ctx)
+			swept = time.Now()
+		}
+	}
+}
+
+func (r *running) prune(ctx context.Context) {
+	deleted, err := r.store.Prune(ctx, *r.retention.Load())
+	if deleted > 0 {
+		r.Log.Debug("deleted old events", zap.Int64("count", deleted))
+	}
+	if ctx.Err() == nil && !errors.Is(err, store.ErrFull) {
+		r.Monitor.SetProblem("retention", err)
+	}
+}

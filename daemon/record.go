@@ -1,0 +1,94 @@
+package daemon
+
+import (
+	"slices"
+	"time"
+
+	"situ/config"
+	"situ/daemon/monitor"
+	"situ/decode"
+	"situ/events"
+	"situ/events/ssr"
+	"situ/features"
+	"situ/features/picture"
+	"situ/features/xclip"
+	"situ/internal/nn"
+)
+
+// analysis is a window with all that the models say of it alone.
+type analysis struct {
+	*features.Window
+	decoded *decode.Window
+}
+
+// analyse needs a slot of the gate.
+func (r *running) analyse(decoded *decode.Window, reduced bool, meter *monitor.Source) (*analysis, error) {
+	defer meter.Work(monitor.Features)()
+	meter.Spent(monitor.Decode, decoded.Took-decoded.Waited)
+	analyse := r.Models.Analyse
+	if reduced {
+		analyse = r.Models.Skim
+	}
+	w, err := analyse(decoded)
+	return &analysis{w, decoded}, err
+}
+
+// record fills in what a run's records do not share.
+func (e event) record(r events.Record) events.Record {
+	r.ID = events.ID(r.Source, r.Run, r.Index)
+	r.Start, r.End = events.Round(e.start), events.Round(e.end)
+	if e.from != "" {
+		r.Time, r.TimeSource = events.Time{Time: e.time.Truncate(time.Millisecond)}, e.from
+	}
+	r.Text, r.SSRs, r.Entities = e.account.Text, e.account.SSRs, e.account.Entities
+	if e.analysis == nil {
+		r.State, r.Reason = events.Gap, e.reason
+		return r
+	}
+	if r.State = events.Active; len(r.SSRs) == 0 {
+		r.State = events.Idle
+	}
+	switch {
+	case e.analysis.Reduced:
+		r.Quality = events.Reduced
+	case e.analysis.Reused:
+		r.Quality = events.Reused
+	default:
+		r.Quality = events.Full
+	}
+	return r
+}
+
+// vectors returns an event's embeddings. Each stands for an equal part of the event.
+func (e event) vectors(record events.Record) []events.Features {
+	if e.analysis == nil {
+		return nil
+	}
+	vectors := e.analysis.Vectors
+	f := events.Features{
+		Schema: events.FeaturesSchema, ID: record.ID, Rev: record.Rev, Source: record.Source,
+		Model: record.Models["video"], Dim: xclip.Dim, Vectors: nn.Halves(slices.Concat(vectors...)),
+	}
+	edge := func(k int) float64 {
+		return events.Round(record.Start + (record.End-record.Start)*float64(k)/float64(len(vectors)))
+	}
+	for k := range vectors {
+		f.Spans = append(f.Spans, [2]float64{edge(k), edge(k + 1)})
+	}
+	return []events.Features{f}
+}
+
+func duration(seconds float64) time.Duration {
+	return time.Duration(seconds*1000+0.5) * time.Millisecond
+}
+
+func zones(source config.Source) (all []ssr.Zone) {
+	for _, zone := range source.Zones {
+		z := ssr.Zone{Name: zone.Name}
+		for _, corner := range zone.Corners {
+			z.Corners = append(z.Corners, picture.Point{X: corner[0], Y: corner[1]})
+		}
+		all = append(all, z)
+	}
+	return all
+}

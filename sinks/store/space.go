@@ -1,0 +1,134 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/mattn/go-sqlite3"
+	"golang.org/x/sys/unix"
+
+	"situ/config"
+)
+
+const (
+	// reserve, or a tenth of a small disk, is left for gaps, sending and pruning, all of which write.
+	reserve = 64 << 20
+	// pruneEvents and vacuumPages bound one transaction, and so how long it holds up commits.
+	pruneEvents, vacuumPages = 256, 1024
+	// spareBytes of free pages are kept in the file, since the outbox would soon ask for them again.
+	spareBytes = 4 << 20
+)
+
+// ErrFull reports that the disk has no room. Nothing was changed, and the same call may work later.
+var ErrFull = errors.New("the disk is full")
+
+func isFull(err error) bool {
+	var errno syscall.Errno
+	failure, ok := errors.AsType[sqlite3.Error](err)
+	if errno = failure.SystemErrno; !ok {
+		errno, _ = errors.AsType[syscall.Errno](err)
+	}
+	return failure.Code == sqlite3.ErrFull || slices.Contains([]syscall.Errno{unix.ENOSPC, unix.EDQUOT, unix.EFBIG}, errno)
+}
+
+// Space is in bytes.
+type Space struct {
+	// Used is what the database holds, and Free what the disk has left.
+	Used, Free int64
+	// Full says that the disk is down to its reserve, so that events should wait.
+	Full bool
+
+	spare int64
+}
+
+// Space measures the database and its disk. It is cheap.
+func (s *Store) Space(ctx context.Context) (space Space, err error) {
+	var disk unix.Statfs_t
+	if err := unix.Statfs(s.dir, &disk); err != nil {
+		return space, s.fail(err)
+	}
+	space.Free = int64(disk.Bavail) * disk.Frsize
+	space.Full = space.Free < min(reserve, int64(disk.Blocks)*disk.Frsize/10)
+	err = s.readers.QueryRowContext(ctx, `SELECT (page_count - freelist_count) * page_size, freelist_count * page_size
+		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&space.Used, &space.spare)
+	return space, s.fail(err)
+}
+
+// Prune deletes the oldest events until the limits hold, and returns how many. It spares each that has
+// a message in the outbox, or still lacks its relations. Then it gives free space back to the disk.
+func (s *Store) Prune(ctx context.Context, limits config.Retention) (deleted int64, err error) {
+	for {
+		space, err := s.Space(ctx)
+		if err != nil {
+			return deleted, err
+		}
+		var before time.Time
+		count := int64(pruneEvents)
+		if excess := space.Used - limits.MaxSize; limits.MaxSize > 0 && excess > 0 {
+			before, count = time.Now().Add(time.Hour), min(count, 1+excess/(16<<10)) // Few events are larger.
+		} else if limits.MaxAge > 0 {
+			before = time.Now().Add(-limits.MaxAge)
+		}
+		if count, err = s.deleteOldest(ctx, before, count); err != nil {
+			return deleted, err
+		}
+		if deleted += count; count == 0 {
+			return deleted, s.shrink(ctx)
+		}
+	}
+}
+
+func (s *Store) deleteOldest(ctx context.Context, before time.Time, count int64) (deleted int64, err error) {
+	if before.IsZero() {
+		return 0, nil
+	}
+	// Rows are sought outside the transaction, since a long backlog makes for a long search.
+	const removable = `final AND stored_ms < ?1 AND seq < ifnull((SELECT min(seq) FROM outbox), 1 << 62)`
+	var rows string
+	err = s.readers.QueryRowContext(ctx, `SELECT json_group_array(rowid) FROM
+		(SELECT rowid FROM events WHERE `+removable+` ORDER BY stored_ms LIMIT ?2)`, before.UnixMilli(), count).Scan(&rows)
+	if err != nil || rows == "[]" {
+		return 0, s.fail(err)
+	}
+	err = s.transact(ctx, func(tx *sql.Tx) error {
+		result, err := tx.Exec(`DELETE FROM events NOT INDEXED WHERE `+removable+` AND rowid IN (SELECT value FROM json_each(?2))`, before.UnixMilli(), rows)
+		if err == nil {
+			deleted, err = result.RowsAffected()
+		}
+		return err
+	})
+	return deleted, s.fail(err)
+}
+
+// shrink waits for a backlog to drain first, unless the disk is full.
+func (s *Store) shrink(ctx context.Context) error {
+	for last := int64(-1); ; {
+		space, err := s.Space(ctx)
+		if err != nil || space.spare == last || space.spare <= spareBytes && !space.Full {
+			return err
+		}
+		if oldest, newest, err := s.Bounds(ctx); err != nil || newest-oldest > 10_000 && !space.Full {
+			return err
+		}
+		last = space.spare
+		// Each row of the result is one page given back, so all must be read.
+		rows, err := s.writer.QueryContext(ctx, fmt.Sprintf("PRAGMA incremental_vacuum(%d)", vacuumPages))
+		if err != nil {
+			return s.fail(err)
+		}
+		for more := true; more; {
+			more = rows.Next()
+		}
+		if err := errors.Join(rows.Err(), rows.Close()); err != nil {
+			return s.fail(err)
+		}
+		if _, err := s.writer.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)"); err != nil {
+			return s.fail(err)
+		}
+	}
+}
