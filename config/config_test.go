@@ -80,6 +80,37 @@ func TestEveryKey(t *testing.T) {
 	}
 }
 
+func TestSecretsComeFromAnywhereAndShowNowhere(t *testing.T) {
+	dir := t.TempDir()
+	for name, content := range map[string]string{"unix": "QZ7 x\n", "notepad": "\ufeffQZ7 x\r\n", "powershell": "\xff\xfeQ\x00Z\x007\x00 \x00x\x00\r\x00\n\x00"} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	t.Setenv("CREDENTIALS_DIRECTORY", dir)
+	t.Setenv("SECRET", "QZ7 x")
+	for _, secret := range []string{"QZ7 x", "{file: unix}", "{file: notepad}", "{file: powershell}", "{env: SECRET}", "{credential: unix}"} {
+		c, err := load(t, dir, "sources: [{uri: 'rtsp://a', password: "+secret+"}]")
+		require.NoError(t, err)
+		assert.Equal(t, "QZ7 x", string(c.Sources[0].Password), secret)
+		assert.NotContains(t, fmt.Sprintf("%+v", c), "QZ7")
+	}
+}
+
+func TestRetentionUnits(t *testing.T) {
+	c, err := load(t, t.TempDir(), "retention: {max_age: 1.5 D, max_size: 2 gib}")
+	require.NoError(t, err)
+	assert.Equal(t, config.Retention{MaxAge: 36 * time.Hour, MaxSize: 2 << 30}, c.Retention)
+}
+
+func TestALoginGoesOnlyToItsHosts(t *testing.T) {
+	c, err := load(t, t.TempDir(), "cluster: {logins: [{hosts: ['10.0.7.*', '*.cameras.example'], username: a}]}")
+	require.NoError(t, err)
+	for host, given := range map[string]bool{
+		"10.0.7.12": true, "Hall.cameras.example": true, "10.0.70.1": false, "10.0.7.other.example": false, "hall.cameras.example.other": false,
+	} {
+		assert.Equal(t, given, c.Cluster.LoginFor(host).Username != "", host)
+	}
+}
+
 func TestDefaults(t *testing.T) {
 	for _, text := range []string{"", "# nothing\n", "---\n", "sources:\nkafka:\n  brokers: []\ndevice:\n"} {
 		c, err := load(t, t.TempDir(), text)
@@ -104,7 +135,23 @@ func TestErrors(t *testing.T) {
 		{"kafka:\n  broker: a:1", `2: kafka: unknown key "broker"; did you mean "brokers"?`},
 		{"sources:\n- name: a\n  url: b", `3: sources: unknown key "url"; did you mean "uri"?`},
 		{"sources: [{url: b}]", `1: sources: unknown key; did you mean "uri"?`},
-		{"kafka:\n  compression: zstd", `2: kafka: unknown key "compression"; the nearest is "brokers", of brokers, flush_timeout`},
+		{"kafka:\n  acks: all", `2: kafka: unknown key "acks"; the nearest is "sasl", of brokers, compression`},
+		{"kafka:\n  sasl: {mechanism: plain, username: a}", "2: kafka.sasl: expected a mechanism, a username and a password"},
+		{"kafka:\n  tls: {ca: situ.yaml}", "2: kafka.tls: ca: expected certificates in PEM"},
+		{"kafka:\n  tls: {cert: situ.yaml}", "2: kafka.tls: expected cert and its key"},
+		{"kafka:\n  topics: {live: situ.events}", "2: kafka.topics: expected a different name"},
+		{"kafka:\n  topics: {live: a b}", "2: kafka.topics.live: expected at most 249"},
+		{"kafka:\n  partitions: 0", "2: kafka.partitions: expected a whole number"},
+		{"retention: {max_size: 50}", "1: retention.max_size: expected a size"},
+		{"retention:\n  max_size: 1,5GB", "2: retention.max_size: expected a size"},
+		{"retention: {max_age: 30}", "1: retention.max_age: expected a duration"},
+		{"http: 9464", "1: http: expected HOST:PORT"},
+		{"sources: [{uri: a.mp4, password: b}]", "1: sources: expected a URL"},
+		{"sources: [{uri: 'rtsp://a', watch: true}]", "1: sources: only a folder can be watched"},
+		{"sources: [{uri: 'rtsp://a', password: {env: NOT_SET}}]", "1: sources.password.env: that variable is not set"},
+		{"sources: [{uri: 'rtsp://a', password: {file: none}}]", "1: sources.password.file: cannot read that file: no such file"},
+		{"sources: [{uri: 'rtsp://a', password: {}}]", "1: sources.password: expected one of file, env or credential"},
+		{"cluster: {logins: [{hosts: 'a:554', username: b}]}", "1: cluster.logins.hosts: expected a host without its port"},
 		{"device: cpu\n\ndevice: cuda", "3: device: already set on line 1"},
 		{"device: gpu", "1: device: expected auto, cpu or cuda"},
 		{"data: [a]", "1: data: expected a single value"},
@@ -119,7 +166,7 @@ func TestErrors(t *testing.T) {
 		{"sources:\n- uri: a\n  insecure: maybe", "3: sources.insecure: expected true or false"},
 		{`sources: ["-", "-"]`, "1: sources: standard input can be read only once"},
 		{"sources: &all [*all]", "1: sources: expected a single value"},
-		{"kafka: a:9092", `1: kafka: expected "key: value" lines, with keys from brokers, flush_timeout`},
+		{"kafka: a:9092", `1: kafka: expected "key: value" lines, with keys from brokers, compression`},
 		{"kafka:\n  brokers:\n  - a:1\n  - b", "4: kafka.brokers: expected HOST:PORT"},
 		{"kafka:\n  brokers: a:70000", "2: kafka.brokers: expected HOST:PORT"},
 		{"kafka:\n  flush_timeout: 30", "2: kafka.flush_timeout: expected a duration above zero, with its unit"},
@@ -178,6 +225,9 @@ func TestTheManualsExamplesLoad(t *testing.T) {
 	require.NoError(t, err)
 	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1)
 	require.NotEmpty(t, examples)
+	_, err = config.Load(testenv.Root(t, "systemd", "situ.yaml"))
+	require.NoError(t, err)
+	t.Setenv("CAMERA_PASSWORD", "secret")
 	for _, example := range examples {
 		c, err := load(t, t.TempDir(), example[1])
 		require.NoError(t, err)

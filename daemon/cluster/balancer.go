@@ -15,6 +15,8 @@ type claims struct {
 	Held []claim
 	// Recovering says that it lost the broker, so that other workers may be on their way back too.
 	Recovering bool
+	// New says that it has never had a share. Only that is a reason to move cameras that are running.
+	New bool
 }
 
 type claim struct {
@@ -40,14 +42,15 @@ func (b balancer) AssignGroups(members []kafkago.GroupMember, partitions []kafka
 	}
 	var ids []string
 	var bids []bid
-	assigned, recovering := kafkago.GroupMemberAssignments{}, false
+	assigned, recovering, grown := kafkago.GroupMemberAssignments{}, false, false
 	for _, m := range members {
 		var c claims
 		_ = json.Unmarshal(m.UserData, &c) // What cannot be read claims nothing.
 		for _, held := range c.Held {
 			bids = append(bids, bid{held, m.ID})
 		}
-		ids, assigned[m.ID], recovering = append(ids, m.ID), map[string][]int{}, recovering || c.Recovering
+		ids, assigned[m.ID] = append(ids, m.ID), map[string][]int{}
+		recovering, grown = recovering || c.Recovering, grown || c.New
 	}
 	slices.Sort(ids)
 	slices.SortFunc(bids, func(a, b bid) int { return cmp.Or(cmp.Compare(b.For, a.For), cmp.Compare(a.member, b.member)) })
@@ -72,7 +75,7 @@ func (b balancer) AssignGroups(members []kafkago.GroupMember, partitions []kafka
 	}
 	share := (len(running) + len(ids) - 1) / len(ids)
 	for _, bid := range bids {
-		if free[bid.place] && (bid.Topic != b.cameras || recovering || load(bid.member, bid.place) < share) {
+		if free[bid.place] && (bid.Topic != b.cameras || recovering || !grown || load(bid.member, bid.place) < share) {
 			give(bid.member, bid.place)
 		}
 	}

@@ -176,7 +176,7 @@ func (w *Worker) assign(ctx context.Context, generation *kafkago.Generation) {
 func (w *Worker) claims() claims {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	c := claims{Recovering: w.lost || time.Now().Before(w.settled)}
+	c := claims{Recovering: w.lost || time.Now().Before(w.settled), New: w.generation == nil}
 	for _, s := range w.shares {
 		if !s.held.IsZero() {
 			c.Held = append(c.Held, claim{s.place, time.Since(s.held)})

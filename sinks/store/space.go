@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"syscall"
 	"time"
@@ -68,13 +69,14 @@ func (s *Store) Prune(ctx context.Context, limits config.Retention) (deleted int
 			return deleted, err
 		}
 		var before time.Time
-		count := int64(pruneEvents)
+		bytes := int64(math.MaxInt64)
 		if excess := space.Used - limits.MaxSize; limits.MaxSize > 0 && excess > 0 {
-			before, count = time.Now().Add(time.Hour), min(count, 1+excess/(16<<10)) // Few events are larger.
+			before, bytes = time.Unix(1<<40, 0), excess/2+1 // Rows take more room than their values do.
 		} else if limits.MaxAge > 0 {
 			before = time.Now().Add(-limits.MaxAge)
 		}
-		if count, err = s.deleteOldest(ctx, before, count); err != nil {
+		count, err := s.deleteOldest(ctx, before, bytes)
+		if err != nil {
 			return deleted, err
 		}
 		if deleted += count; count == 0 {
@@ -83,15 +85,19 @@ func (s *Store) Prune(ctx context.Context, limits config.Retention) (deleted int
 	}
 }
 
-func (s *Store) deleteOldest(ctx context.Context, before time.Time, count int64) (deleted int64, err error) {
+// deleteOldest deletes some of what was stored before a time, and stops at the event that makes up the bytes.
+func (s *Store) deleteOldest(ctx context.Context, before time.Time, bytes int64) (deleted int64, err error) {
 	if before.IsZero() {
 		return 0, nil
 	}
 	// Rows are sought outside the transaction, since a long backlog makes for a long search.
 	const removable = `final AND stored_ms < ?1 AND seq < ifnull((SELECT min(seq) FROM outbox), 1 << 62)`
 	var rows string
-	err = s.readers.QueryRowContext(ctx, `SELECT json_group_array(rowid) FROM
-		(SELECT rowid FROM events WHERE `+removable+` ORDER BY stored_ms LIMIT ?2)`, before.UnixMilli(), count).Scan(&rows)
+	err = s.readers.QueryRowContext(ctx, `WITH oldest AS (
+		SELECT rowid AS number, stored_ms, octet_length(record) + (SELECT total(length(vectors)) FROM features WHERE id = events.id) AS size
+		FROM events WHERE `+removable+` ORDER BY stored_ms LIMIT ?2
+	), summed AS (SELECT number, sum(size) OVER (ORDER BY stored_ms, number) - size AS older FROM oldest)
+	SELECT json_group_array(number) FROM summed WHERE older < ?3`, before.UnixMilli(), pruneEvents, bytes).Scan(&rows)
 	if err != nil || rows == "[]" {
 		return 0, s.fail(err)
 	}
