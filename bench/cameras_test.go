@@ -106,7 +106,7 @@ func get(address string) string {
 }
 
 func gauge(metrics, name string) float64 {
-	value, _ := strconv.ParseFloat(regexp.MustCompile(`(?m)^`+name+` (.*)`).FindStringSubmatch(metrics)[1], 64)
+	value, _ := strconv.ParseFloat(regexp.MustCompile(`(?m)^` + name + ` (.*)`).FindStringSubmatch(metrics)[1], 64)
 	return value
 }
 

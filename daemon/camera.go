@@ -125,7 +125,8 @@ func (c *camera) take(ctx context.Context) error {
 
 func (c *camera) look(ctx context.Context) (e event, p piece, err error) {
 	defer c.gate.leave()
-	for ok := true; p.window == nil; {
+	for p.window == nil {
+		var ok bool
 		if p, ok = c.backlog.pop(true); !ok {
 			return e, p, nil
 		} else if p.window == nil {

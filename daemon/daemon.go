@@ -123,9 +123,9 @@ func (r *running) flush(ctx, patience context.Context) (err error) {
 	if r.relay != nil {
 		err = r.relay.Flush(patience)
 	}
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && *r.retention.Load() != (config.Retention{}) {
 		r.prune(ctx)
-	} else if err != nil && r.endless.Load() {
+	} else if ctx.Err() != nil && err != nil && r.endless.Load() {
 		r.Log.Warn("stopping before Kafka has everything", zap.Error(err))
 		return nil
 	}

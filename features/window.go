@@ -36,7 +36,7 @@ type Frame struct {
 type Window struct {
 	// Start and End are in seconds from the run's first frame.
 	Start, End float64
-	Frames  []Frame
+	Frames     []Frame
 	// Keys indexes the frames that Vectors describes. A short window repeats some.
 	Keys    [xclip.Frames]int
 	Vectors [][]float32

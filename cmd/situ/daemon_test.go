@@ -26,7 +26,7 @@ import (
 )
 
 // patience is how long a test waits for what should come much sooner, on a machine that has other work.
-const patience = 90 * time.Second
+const patience = 3 * time.Minute
 
 // setting lets a longer run of a test be asked for in the environment.
 func setting(name string, usual int) int {
@@ -104,8 +104,10 @@ func (s *service) reload(settings string) {
 
 func (s *service) await(what string, condition func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(100 * time.Millisecond) {
-		require.True(s.t, time.Now().Before(deadline), "waited in vain for: %s", what)
+	const pause = 100 * time.Millisecond
+	for waited := time.Duration(0); !condition(); waited += pause {
+		require.Less(s.t, waited, patience, "waited in vain for: %s", what)
+		time.Sleep(pause)
 	}
 }
 

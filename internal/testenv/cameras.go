@@ -17,7 +17,10 @@ import (
 )
 
 // CameraUser and CameraPassword are needed for the path "locked", and for no other. mediamtx takes no ":" in one.
-const CameraUser, CameraPassword = "admin", "QZ7p@#/% +x"
+const (
+	CameraUser     = "admin"
+	CameraPassword = "QZ7p@#/% +x"
+)
 
 // Cameras is mediamtx on loopback.
 type Cameras struct {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -20,8 +21,8 @@ const (
 	// reserve, or a tenth of a small disk, is left for gaps, sending and pruning, all of which write.
 	reserve = 64 << 20
 	// pruneEvents and vacuumPages bound one transaction, and so how long it holds up commits.
-	pruneEvents, vacuumPages = 256, 1024
-	// spareBytes of free pages are kept in the file, since the outbox would soon ask for them again.
+	pruneEvents, vacuumPages = 256, 128
+	// Up to spareBytes of free pages are kept in the file, since the outbox would soon ask for them again.
 	spareBytes = 4 << 20
 )
 
@@ -80,7 +81,7 @@ func (s *Store) Prune(ctx context.Context, limits config.Retention) (deleted int
 			return deleted, err
 		}
 		if deleted += count; count == 0 {
-			return deleted, s.shrink(ctx)
+			return deleted, s.shrink(ctx, min(spareBytes, cmp.Or(limits.MaxSize, math.MaxInt64)/10))
 		}
 	}
 }
@@ -111,30 +112,36 @@ func (s *Store) deleteOldest(ctx context.Context, before time.Time, bytes int64)
 	return deleted, s.fail(err)
 }
 
-// shrink waits for a backlog to drain first, unless the disk is full.
-func (s *Store) shrink(ctx context.Context) error {
+// shrink leaves so many bytes of free pages in the file. It waits for a backlog to drain first, unless the disk is full.
+func (s *Store) shrink(ctx context.Context, keep int64) error {
 	for last := int64(-1); ; {
 		space, err := s.Space(ctx)
-		if err != nil || space.spare == last || space.spare <= spareBytes && !space.Full {
+		if err != nil || space.spare == last || space.spare <= keep && !space.Full {
 			return err
 		}
 		if oldest, newest, err := s.Bounds(ctx); err != nil || newest-oldest > 10_000 && !space.Full {
 			return err
 		}
-		last = space.spare
-		// Each row of the result is one page given back, so all must be read.
-		rows, err := s.writer.QueryContext(ctx, fmt.Sprintf("PRAGMA incremental_vacuum(%d)", vacuumPages))
-		if err != nil {
+		began := time.Now()
+		if last, err = space.spare, s.vacuum(ctx); err != nil {
 			return s.fail(err)
 		}
-		for more := true; more; {
-			more = rows.Next()
-		}
-		if err := errors.Join(rows.Err(), rows.Close()); err != nil {
-			return s.fail(err)
-		}
-		if _, err := s.writer.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)"); err != nil {
-			return s.fail(err)
-		}
+		time.Sleep(time.Since(began)) // Another process's writer only polls for the lock.
 	}
+}
+
+func (s *Store) vacuum(ctx context.Context) error {
+	// Each row of the result is one page given back, so all must be read.
+	rows, err := s.writer.QueryContext(ctx, fmt.Sprintf("PRAGMA incremental_vacuum(%d)", vacuumPages))
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for more := true; more; {
+		more = rows.Next()
+	}
+	if err = rows.Err(); err == nil {
+		_, err = s.writer.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)")
+	}
+	return err
 }

@@ -70,7 +70,7 @@ func TestRetentionTakesTheOldestAndShrinksTheFile(t *testing.T) {
 	assert.Equal(t, count-len(left), left[0].Index)
 	info, err := os.Stat(filepath.Join(dir, "situ.db"))
 	require.NoError(t, err)
-	assert.Less(t, info.Size(), int64(limit+5<<20))
+	assert.Less(t, info.Size(), int64(1.1*limit))
 }
 
 func TestARunHasOneClaimant(t *testing.T) {
