@@ -40,6 +40,9 @@ type Retention struct {
 	MaxSize int64
 }
 
+// Idle reports whether the file has an empty list of sources, which unlike a missing one cannot be an accident of saving.
+func (c Config) Idle() bool { return c.Sources != nil && len(c.Sources) == 0 }
+
 // Default returns the settings that hold without a file.
 // A user with no home folder gets no Data or Cache, and Validate asks for them.
 func Default() Config {

@@ -135,7 +135,7 @@ func TestErrors(t *testing.T) {
 		{"kafka:\n  broker: a:1", `2: kafka: unknown key "broker"; did you mean "brokers"?`},
 		{"sources:\n- name: a\n  url: b", `3: sources: unknown key "url"; did you mean "uri"?`},
 		{"sources: [{url: b}]", `1: sources: unknown key; did you mean "uri"?`},
-		{"kafka:\n  acks: all", `2: kafka: unknown key "acks"; the nearest is "sasl", of brokers, compression`},
+		{"kafka:\n  acks: all", `2: kafka: unknown key "acks"; the nearest is "tls", of brokers, compression`},
 		{"kafka:\n  sasl: {mechanism: plain, username: a}", "2: kafka.sasl: expected a mechanism, a username and a password"},
 		{"kafka:\n  tls: {ca: situ.yaml}", "2: kafka.tls: ca: expected certificates in PEM"},
 		{"kafka:\n  tls: {cert: situ.yaml}", "2: kafka.tls: expected cert and its key"},

@@ -25,6 +25,8 @@ type Source struct {
 	Login
 	// StartTime is the wall clock at the first frame, or zero.
 	StartTime time.Time
+	// Live marks a URL as a camera's, whatever it looks like.
+	Live bool
 	// Insecure accepts any TLS certificate.
 	Insecure bool
 	// Transport is tcp, udp or empty, for RTSP.
@@ -41,7 +43,7 @@ var transports = choice{"tcp", "udp"}
 
 func (f folder) sources(into *[]Source) yamlfile.Reader {
 	var all sourceList
-	return yamlfile.List(func(key string, n *yaml.Node) error {
+	return checked(yamlfile.List(func(key string, n *yaml.Node) error {
 		var s Source
 		read := yamlfile.Scalar(&s.URI, f.uri)
 		if n.Kind == yaml.MappingNode {
@@ -50,6 +52,7 @@ func (f folder) sources(into *[]Source) yamlfile.Reader {
 				"uri":        f.secretURI(&s, read),
 				"start_time": yamlfile.Scalar(&s.StartTime, ParseTime),
 				"insecure":   yamlfile.Scalar(&s.Insecure, parseSwitch),
+				"live":       yamlfile.Scalar(&s.Live, parseSwitch),
 				"transport":  yamlfile.Scalar(&s.Transport, transports.parse),
 				"timeout":    yamlfile.Scalar(&s.Timeout, parseTimeout),
 				"watch":      yamlfile.Scalar(&s.Watch, parseSwitch),
@@ -60,9 +63,10 @@ func (f folder) sources(into *[]Source) yamlfile.Reader {
 		if err := read(key, n); err != nil {
 			return err
 		}
-		err := all.add(s)
-		*into = all.sources
-		return yamlfile.At(key, n, err)
+		return yamlfile.At(key, n, all.add(s))
+	}), func() error {
+		*into = append([]Source{}, all.sources...)
+		return nil
 	})
 }
 
@@ -89,6 +93,8 @@ func (s Source) Validate() error {
 		return errors.New("the name is published, so it cannot be a URL; give that as the uri")
 	case !isURL && (s.Private || s.Login != Login{}):
 		return errors.New("expected a URL, since the source has a secret or a login")
+	case s.Live && !isURL:
+		return errors.New("only a URL can be marked live")
 	case s.Watch && (isURL || s.URI == "-"):
 		return errors.New("only a folder can be watched")
 	case s.Watch && !s.StartTime.IsZero():

@@ -26,18 +26,17 @@ type camera struct {
 	overload, faults rate.Sometimes
 }
 
-// camera reads a camera until ctx ends, or reports that its URL is a file's. A cluster's camera is never
-// a file, and has the last two arguments of cluster.Reader.Camera.
-func (r *running) camera(ctx context.Context, in input, since time.Time, covered func(time.Time)) (isFile bool) {
+// camera reads a camera until ctx ends, or reports that its URL is a file's. A cluster's camera never is.
+func (r *running) camera(ctx context.Context, in input, duty cluster.Duty) (isFile bool) {
 	meter, log := r.Monitor.Source(in.series), r.Log.With(zap.String("source", in.Name))
 	defer meter.Close()
-	c := &camera{timeline: &timeline{running: r, in: in, meter: meter, covered: covered}, backlog: newBacklog(), log: log}
+	c := &camera{timeline: &timeline{running: r, in: in, meter: meter, duty: duty}, backlog: newBacklog(), log: log}
 	c.overload.Interval, c.faults.Interval = time.Minute, time.Minute
 	defer c.backlog.dropAll(events.Shed)
 	defer func() { c.run.close() }()
-	c.begin(ctx, since)
+	c.begin(ctx)
 
-	d := dialer{running: r, in: in, backlog: c.backlog, meter: meter, log: log, mayBeFile: covered == nil && decode.MayBeFile(in.URI)}
+	d := dialer{running: r, in: in, backlog: c.backlog, meter: meter, log: log, mayBeFile: duty.Covered == nil && !in.Live && decode.MayBeFile(in.URI)}
 	dialled := make(chan bool, 1)
 	go func() { dialled <- d.dial(ctx) }()
 	turns, cancel := context.WithCancel(context.WithoutCancel(ctx))

@@ -131,13 +131,3 @@ func (r *running) flush(ctx, patience context.Context) (err error) {
 	}
 	return err
 }
-
-// sleep reports whether ctx outlasted d.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
 
+	"situ/daemon/internal/wait"
 	"situ/daemon/monitor"
 	"situ/decode"
 	"situ/events"
@@ -68,7 +69,7 @@ func (d *dialer) dial(ctx context.Context) (isFile bool) {
 		if time.Since(began) > lasted {
 			delay.Reset()
 		}
-		if !sleep(ctx, delay.NextBackOff()) {
+		if !wait.For(ctx, delay.NextBackOff()) {
 			return false
 		}
 		d.meter.Reconnect()

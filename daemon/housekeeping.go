@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"situ/daemon/internal/wait"
 	"situ/daemon/monitor"
 	"situ/sinks/store"
 )
@@ -25,7 +26,7 @@ func (j Job) openStore(ctx context.Context) (*store.Store, error) {
 		if j.Monitor.SetSinks(monitor.Sinks{Full: true}); first {
 			j.Log.Error(diskAdvice, zap.String("data", j.Config.Data))
 		}
-		if !sleep(ctx, diskRetry) {
+		if !wait.For(ctx, diskRetry) {
 			return nil, err
 		}
 	}
@@ -33,7 +34,7 @@ func (j Job) openStore(ctx context.Context) (*store.Store, error) {
 
 // survey tells the monitor how the store and the broker are, until ctx ends.
 func (r *running) survey(ctx context.Context) {
-	for full, pause := false, time.Duration(0); sleep(ctx, pause); pause = surveyEvery {
+	for full, pause := false, time.Duration(0); wait.For(ctx, pause); pause = surveyEvery {
 		space, spaceErr := r.store.Space(ctx)
 		s := monitor.Sinks{Used: space.Used, Free: space.Free, Full: space.Full || r.blocked.Load() > 0}
 		var depthErr, refusedErr error
@@ -58,7 +59,7 @@ func (r *running) survey(ctx context.Context) {
 
 // keepHouse applies retention, and closes abandoned runs, until ctx ends.
 func (r *running) keepHouse(ctx context.Context) {
-	for swept := time.Now(); sleep(ctx, pruneEvery); r.prune(ctx) {
+	for swept := time.Now(); wait.For(ctx, pruneEvery); r.prune(ctx) {
 		if time.Since(swept) > sweepEvery {
 			r.closeOrphans(ctx)
 			swept = time.Now()

@@ -66,7 +66,7 @@ func kindOf(source config.Source) kind {
 	switch {
 	case source.Watch:
 		return watchKind
-	case decode.IsCamera(source.URI):
+	case source.Live, decode.IsCamera(source.URI):
 		return cameraKind
 	case source.URI == "-", err != nil && strings.Contains(source.URI, "://"):
 		return streamKind
@@ -86,8 +86,11 @@ func (in input) files() iter.Seq2[input, error] {
 	return func(yield func(input, error) bool) {
 		if in.kind != folderKind {
 			var err error
-			if in.kind == fileKind || in.kind == watchKind {
+			switch in.kind {
+			case fileKind:
 				_, err = os.Stat(in.URI)
+			case watchKind:
+				_, err = os.Stat(in.URI + "/.")
 			}
 			yield(in, err)
 			return
@@ -136,7 +139,7 @@ func Check(sources []config.Source) error {
 
 // Endless reports whether a job may run until it is stopped.
 func Endless(c config.Config) bool {
-	return c.Cluster.Worker || slices.ContainsFunc(c.Sources, func(s config.Source) bool { return s.Watch || decode.IsCamera(s.URI) })
+	return c.Cluster.Worker || c.Idle() || slices.ContainsFunc(c.Sources, func(s config.Source) bool { return s.Watch || s.Live || decode.IsCamera(s.URI) })
 }
 
 // failure is one line that names the input, and the cause.

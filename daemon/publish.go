@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"situ/daemon/internal/wait"
 	"situ/events"
 	"situ/sinks/store"
 )
@@ -34,7 +35,7 @@ func (r *running) commit(ctx context.Context, change store.Change) error {
 		defer r.blocked.Add(-1)
 	}
 	for ; errors.Is(err, store.ErrFull); err = try() {
-		if !sleep(ctx, diskRetry) {
+		if !wait.For(ctx, diskRetry) {
 			return ctx.Err()
 		}
 	}
@@ -56,7 +57,7 @@ func (r *running) diskFull(ctx context.Context) bool {
 // awaitRoom holds a file up while the disk is full.
 func (r *running) awaitRoom(ctx context.Context) error {
 	for r.diskFull(ctx) {
-		if !sleep(ctx, diskRetry) {
+		if !wait.For(ctx, diskRetry) {
 			return ctx.Err()
 		}
 	}

@@ -13,7 +13,10 @@ import (
 	"situ/sinks/store"
 )
 
-var errLive = errors.New("is a live stream, not a file; submit it with --live")
+var (
+	errLive   = errors.New("is a live stream, not a file; submit it with --live")
+	errCamera = errors.New("is a camera")
+)
 
 // reading is one attempt at a file or a pipe. Unlike a camera, it waits for the models, and sheds nothing.
 type reading struct {
@@ -22,8 +25,8 @@ type reading struct {
 	held int64
 	// once marks a watched or submitted file. It is sure to be resumed, and neither read nor printed a second time.
 	once bool
-	// mark is what a watched file is known by, before it is opened.
-	mark string
+	// mark is what a watched file is known by, before it is opened. It starts with family, which outlasts any change.
+	mark, family string
 	// progress, if set, is told the end of each event that has been stored.
 	progress func(seconds float64)
 }
@@ -37,7 +40,7 @@ func (r *running) read(ctx context.Context, in reading) error {
 	if errors.Is(err, decode.ErrBookmark) {
 		err = r.readOnce(ctx, in, &turn, meter)
 	}
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, errCamera) {
 		meter.Failed()
 	}
 	return err
@@ -46,6 +49,7 @@ func (r *running) read(ctx context.Context, in reading) error {
 func (r *running) readOnce(ctx context.Context, in reading, turn *turn, meter *monitor.Source) error {
 	decoding, cancel := context.WithCancel(ctx)
 	defer cancel()
+	began := time.Now()
 	source, err := turn.open(decoding, in.input)
 	if err != nil {
 		if errors.Is(err, context.Canceled) && in.kind == streamKind && !in.once {
@@ -55,6 +59,9 @@ func (r *running) readOnce(ctx context.Context, in reading, turn *turn, meter *m
 	}
 	defer source.Close()
 	info, kind := source.Info(), store.File
+	if in.once && in.mark == "" {
+		kind = store.Job
+	}
 	if info.Live {
 		if kind = store.Pipe; in.once {
 			return errLive
@@ -65,8 +72,9 @@ func (r *running) readOnce(ctx context.Context, in reading, turn *turn, meter *m
 		return err
 	}
 	defer run.close()
+	run.waited = time.Since(began)
 	if in.once {
-		switch finished, err := r.store.Finished(ctx, run.key()); {
+		switch finished, err := r.store.Finished(ctx, run.key(), in.family); {
 		case err != nil:
 			return r.fail(err)
 		case finished:
@@ -78,14 +86,20 @@ func (r *running) readOnce(ctx context.Context, in reading, turn *turn, meter *m
 	if err := run.resume(ctx, source, !in.once); err != nil {
 		return err
 	}
-	return run.conclude(ctx, in, run.follow(decoding, cancel, in, source))
+	err = run.conclude(ctx, in, run.follow(decoding, cancel, in, source))
+	// Some cameras have URLs like files'. What came with no length, and at the pace of life, will come again.
+	if pace := run.waited.Seconds() / run.end.Seconds(); info.Live && decode.MayBeFile(in.URI) && ctx.Err() == nil &&
+		run.end > decode.WindowLength && pace > 0.5 && pace < 2 {
+		return errCamera
+	}
+	return err
 }
 
 // follow publishes each of a source's windows. cancel ends ctx, and so interrupts the source.
 func (r *run) follow(ctx context.Context, cancel func(), in reading, source *decode.Source) error {
 	// What has been taken from a pipe cannot be read again, so it is described even after a stop.
 	progress, patience, turn := func(float64) {}, context.WithoutCancel(ctx), live
-	if r.kind == store.File {
+	if r.kind.Resumes() {
 		progress, patience, turn = r.Observer.Begin(in.Name), ctx, archive
 		defer progress(1)
 	}
@@ -110,6 +124,9 @@ func (r *run) follow(ctx context.Context, cancel func(), in reading, source *dec
 				s.time, s.from = info.Created.Add(duration(a.Start)), events.FromMetadata
 			}
 			err = r.step(ctx, a, s)
+			if a.decoded.End%decode.WindowLength == 0 { // The last piece has waited for the stream to fail.
+				r.end, r.waited = a.decoded.End, r.waited+a.decoded.Waited
+			}
 		}
 		if err != nil {
 			cancel()

@@ -24,6 +24,9 @@ import (
 // abandoned is how long a file may lie unfinished before its run is closed.
 const abandoned = 7 * 24 * time.Hour
 
+// Retention must spare what relink needs.
+const _ = uint(store.ResumeEvents - relations.Memory)
+
 // checkpoint is the state of a file's position. Only the rev that wrote it, and so the same version of situ, reads it.
 type checkpoint struct {
 	Bookmark decode.Bookmark
@@ -33,7 +36,7 @@ type checkpoint struct {
 // save returns the state of the run's position after a window, or nil to keep the last one.
 func (r *run) save(w *decode.Window) ([]byte, error) {
 	switch {
-	case r.kind != store.File:
+	case !r.kind.Resumes():
 		return []byte{}, nil
 	case r.claim == nil, w.End%decode.WindowLength != 0: // A read that broke off may get further next time.
 		return nil, nil
@@ -45,7 +48,7 @@ func (r *run) save(w *decode.Window) ([]byte, error) {
 
 // resume makes a file go on from its position, if it has one that would give the same records. show prints those before it.
 func (r *run) resume(ctx context.Context, source *decode.Source, show bool) error {
-	if r.kind != store.File || r.claim == nil || r.Accounts != nil {
+	if !r.kind.Resumes() || r.claim == nil || r.Accounts != nil {
 		return nil
 	}
 	p, err := r.store.Position(ctx, r.key())
@@ -100,7 +103,7 @@ func (r *running) relink(ctx context.Context, p store.Position) (linker *relatio
 // closeOrphans closes the runs that dead processes left, except those of files that may yet resume.
 func (r *running) closeOrphans(ctx context.Context) {
 	for _, p := range r.positions(ctx, "") {
-		if p.Kind == store.File && time.Since(p.Stored) < abandoned {
+		if p.Kind.Resumes() && time.Since(p.Stored) < abandoned {
 			if _, err := os.Stat(p.URI); !filepath.IsAbs(p.URI) || !errors.Is(err, fs.ErrNotExist) {
 				continue
 			}
@@ -138,8 +141,9 @@ func (r *running) adopt(ctx context.Context, key store.Run) (*store.Position, io
 	return p, claim
 }
 
+// closeRun leaves a job's events to whoever finishes it, whose copies have all their relations.
 func (r *running) closeRun(ctx context.Context, p store.Position) error {
-	change, open := store.Change{Publish: p.Published}, map[string]bool{}
+	change, open := store.Change{Publish: p.Published && p.Kind != store.Job}, map[string]bool{}
 	for record, err := range r.store.Stretch(ctx, p.Run, max(0, p.Next-relations.Memory), p.Next) {
 		if err != nil {
 			return err

@@ -31,6 +31,8 @@ type run struct {
 	claim io.Closer
 	// follows is a run whose position goes when this one first has its own.
 	follows store.Run
+	// A file or pipe has been read to end, for which it has waited so long for input.
+	end, waited time.Duration
 }
 
 func (r *running) newRun(in input, kind store.Kind, id string, meter *monitor.Source) (*run, error) {

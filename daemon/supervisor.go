@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -20,6 +19,9 @@ var (
 	// errChanged ends a source whose new form takes over from it.
 	errChanged = errors.New("the source was changed")
 )
+
+// namedSources is the part whose problem is the last failure of a source that is not tried again.
+const namedSources = "source"
 
 // task is one configured source, which may have ended.
 type task struct {
@@ -42,6 +44,7 @@ type supervisor struct {
 // supervise returns when every source has ended, or ctx has.
 func (r *running) supervise(ctx context.Context) {
 	s := &supervisor{running: r, ended: make(chan struct{})}
+	defer r.Monitor.Source(monitor.Files).Close()
 	if Endless(r.Config) {
 		r.prepare(ctx)
 	}
@@ -52,7 +55,7 @@ func (r *running) supervise(ctx context.Context) {
 	}
 	r.Monitor.SetPhase(monitor.Running)
 	// A daemon that has been left with no sources waits for the next reload.
-	var stay bool
+	stay := r.Config.Idle()
 	for stopped := ctx.Done(); s.active > 0 || stay && stopped != nil; {
 		select {
 		case <-s.ended:
@@ -62,8 +65,9 @@ func (r *running) supervise(ctx context.Context) {
 			r.Monitor.SetPhase(monitor.Stopping)
 		case c := <-r.Reloads:
 			r.retention.Store(&c.Retention)
+			r.Monitor.SetProblem(namedSources, nil)
 			added, removed := s.apply(ctx, c.Sources)
-			stay = r.endless.Load()
+			stay = r.endless.Load() || c.Idle()
 			r.Log.Info("reloaded the configuration", zap.Int("sources started", added), zap.Int("sources stopped", removed))
 			r.Monitor.SetPhase(monitor.Running)
 		}
@@ -109,7 +113,11 @@ func (s *supervisor) apply(ctx context.Context, sources []config.Source) (added,
 		stale = append(stale, tasks...)
 	}
 	for _, t := range stale {
-		t.stop(map[bool]error{true: errChanged, false: cluster.ErrReleased}[names[t.Name]])
+		if names[t.Name] {
+			t.stop(errChanged)
+		} else {
+			t.stop(cluster.ErrReleased)
+		}
 	}
 	for _, t := range stale {
 		if t.kind == cameraKind || t.kind == watchKind { // Its new form needs its runs. A file may be waiting for its turn.
@@ -130,18 +138,25 @@ func (s *supervisor) start(tasks []*task) {
 		case watchKind:
 			s.endless.Store(true)
 			t.work.Go(func() { s.watch(t.ctx, t.input) })
-		case cameraKind:
-			t.work.Go(func() {
-				if s.camera(t.ctx, t.input, time.Time{}, nil) {
-					s.report(t.ctx, t.input, s.read(t.ctx, reading{input: t.input}))
-				}
-			})
 		default:
-			t.work.Go(func() { s.report(t.ctx, t.input, s.read(t.ctx, reading{input: t.input})) })
+			t.work.Go(func() { s.stream(t.ctx, t.input) })
 		}
 		s.await(t.work.Wait)
 	}
 	s.await(func() { s.readInTurn(queue) })
+}
+
+// stream reads a camera, a pipe or a URL. That may prove to be the opposite of what it looks like.
+func (r *running) stream(ctx context.Context, in input) {
+	if in.kind == cameraKind && !r.camera(ctx, in, cluster.Duty{}) {
+		return
+	}
+	if err := r.read(ctx, reading{input: in}); !errors.Is(err, errCamera) {
+		r.report(ctx, in, err)
+		return
+	}
+	in.Live, in.series = true, in.Name
+	r.camera(ctx, in, cluster.Duty{})
 }
 
 // readInTurn reads files, and the files in folders, in the order given.
@@ -189,5 +204,6 @@ func (r *running) report(ctx context.Context, in input, err error) {
 		return
 	}
 	r.failed.Store(true)
+	r.Monitor.SetProblem(namedSources, in.failure(err))
 	r.Observer.Failed(in.failure(err))
 }

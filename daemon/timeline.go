@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"situ/daemon/cluster"
 	"situ/daemon/monitor"
 	"situ/decode"
 	"situ/events"
@@ -33,9 +34,10 @@ type cursor struct {
 // timeline covers all of a camera's time, from one connection and one process to the next, with events and gaps.
 type timeline struct {
 	*running
-	in      input
-	meter   *monitor.Source
-	covered func(time.Time)
+	in    input
+	meter *monitor.Source
+	// duty is zero, unless the camera is a cluster's.
+	duty cluster.Duty
 
 	// run is nil before the first record.
 	run *run
@@ -52,8 +54,9 @@ type timeline struct {
 	hopeful bool
 }
 
-// begin takes up the camera's last run in the store, unless another machine has covered more, up to since.
-func (t *timeline) begin(ctx context.Context, since time.Time) {
+// begin takes up the camera's last run in the store, unless the cluster has got further without this machine.
+func (t *timeline) begin(ctx context.Context) {
+	since := t.duty.Since
 	t.cursor = cursor{Until: cmp.Or(since, time.Now()).Truncate(time.Millisecond), Dated: events.FromArrival}
 	t.reason, t.due, t.hopeful = events.Restart, time.Now().Add(firstReport), since.IsZero()
 	for _, listed := range t.positions(ctx, t.in.Name) {
@@ -65,7 +68,7 @@ func (t *timeline) begin(ctx context.Context, since time.Time) {
 			continue
 		}
 		var last cursor
-		if t.run != nil || json.Unmarshal(p.State, &last) != nil || last.Until.Before(since) {
+		if t.run != nil || json.Unmarshal(p.State, &last) != nil || last.Until.Before(cmp.Or(since, t.duty.Submitted.Add(-unsure))) {
 			_ = t.commit(ctx, store.Change{Close: p.Run})
 			_ = claim.Close()
 			continue
@@ -120,7 +123,7 @@ func (t *timeline) cover(ctx context.Context, to time.Time) error {
 }
 
 func (t *timeline) gap(ctx context.Context, to time.Time, end float64) error {
-	if to.Sub(t.Until) <= jitter {
+	if end-t.End <= jitter.Seconds() {
 		return nil
 	}
 	if t.run == nil {
@@ -137,9 +140,11 @@ func (t *timeline) reach(ctx context.Context, p piece) error {
 		t.Until, t.hopeful = p.from, false
 	}
 	same := t.run != nil && t.run.next.Run == p.run
-	if missing := p.from.Sub(t.Until); t.reason != "" || missing > slack {
+	if missing := p.from.Sub(t.Until); t.reason != "" || missing > slack && (p.dated == t.Dated || missing > 2*step) {
 		end := t.End + missing.Seconds()
-		if aligned := p.window.Start.Seconds() + t.shift; same && aligned > t.End && math.Abs(aligned-end) < slack.Seconds() {
+		// Windows that were dropped are measured by the stream, which may run faster than the wall clock.
+		dropped := t.reason == events.Shed || t.reason == events.Disk
+		if aligned := p.window.Start.Seconds() + t.shift; same && aligned > t.End && (dropped || math.Abs(aligned-end) < slack.Seconds()) {
 			end = aligned
 		}
 		if err := t.gap(ctx, p.from, end); err != nil {
@@ -187,8 +192,8 @@ func (t *timeline) add(ctx context.Context, e event, until time.Time) error {
 	if err == nil {
 		err = t.run.add(ctx, e, state)
 	}
-	if err == nil && t.covered != nil {
-		t.covered(until)
+	if err == nil && t.duty.Covered != nil {
+		t.duty.Covered(until)
 	}
 	return err
 }

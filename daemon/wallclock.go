@@ -10,7 +10,8 @@ import (
 
 const (
 	// saneClock is how far a camera's clock may be from this machine's, and still be believed.
-	saneClock = 10 * time.Second
+	// If it is first heard of in mid-run, it must be within a step, since times would leap by that much.
+	saneClock, step = 10 * time.Second, 900 * time.Millisecond
 	// jitter is the least correction that is made, so that consecutive events abut.
 	jitter = 50 * time.Millisecond
 	// Delay is judged over a few windows, or over more where they come a segment at a time.
@@ -30,6 +31,10 @@ type wallClock struct {
 
 // date takes each window in turn, and returns the time of its start.
 func (c *wallClock) date(w *decode.Window, segmented bool) (time.Time, events.TimeSource) {
+	allowed := saneClock
+	if c.recent != nil && c.epoch.IsZero() {
+		allowed = step
+	}
 	// A window can only arrive late, so the promptest dates the run best. The old ones are forgotten, since
 	// the sender's clock drifts; but not while the reader has a backlog, and so never waits.
 	implied, prompt := w.Arrived.Round(0).Add(-w.End), w.Waited > w.Took/5
@@ -43,10 +48,11 @@ func (c *wallClock) date(w *decode.Window, segmented bool) (time.Time, events.Ti
 	}
 	behind := implied.Sub(c.arrival)
 	c.behind, c.slipping = behind, !prompt && behind > c.behind
-	if !w.Epoch.IsZero() && w.Epoch.Sub(c.arrival).Abs() < saneClock {
+	if !w.Epoch.IsZero() && w.Epoch.Sub(c.arrival).Abs() < allowed {
 		steady(&c.epoch, w.Epoch)
 		return c.epoch.Add(w.Start), events.FromCamera
 	}
+	c.epoch = time.Time{}
 	return c.arrival.Add(w.Start), events.FromArrival
 }
 

@@ -49,6 +49,17 @@ func TestABacklogIsNotTakenForDrift(t *testing.T) {
 	assert.Equal(t, []any{19 * time.Second, true}, []any{clock.behind, clock.slipping})
 }
 
+func TestALateReportMakesNoLeap(t *testing.T) {
+	for off, want := range map[time.Duration]events.TimeSource{-200 * time.Millisecond: events.FromCamera, 7 * time.Second: events.FromArrival} {
+		var clock wallClock
+		clock.date(arriving(0, noon.Add(2*time.Second)), false)
+		w := arriving(1, noon.Add(4*time.Second))
+		w.Epoch = noon.Add(off)
+		_, from := clock.date(w, false)
+		assert.Equal(t, want, from)
+	}
+}
+
 func TestOnlyASaneCameraClockIsBelieved(t *testing.T) {
 	for off, sane := range map[time.Duration]bool{-300 * time.Millisecond: true, 5 * time.Second: true, time.Hour: false, -57 * 8766 * time.Hour: false} {
 		w := arriving(3, noon.Add(8*time.Second))

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"situ/daemon/folder"
+	"situ/daemon/internal/wait"
 	"situ/decode"
 	"situ/sinks/store"
 )
@@ -46,7 +48,7 @@ func (r *running) watch(ctx context.Context, in input) {
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	warning := rate.Sometimes{Interval: time.Minute}
-	for pause := time.Duration(0); sleep(ctx, pause); {
+	for pause := time.Duration(0); wait.For(ctx, pause); {
 		began := time.Now()
 		files, err := w.folder.Scan(began)
 		pause = max(scanEvery, 20*time.Since(began))
@@ -67,10 +69,10 @@ func (w *watcher) pick(files []folder.File) (picked []folder.File) {
 	defer w.mu.Unlock()
 	present := make(map[string]bool, len(files))
 	for _, file := range files {
-		if due, known := w.due[file.Mark]; !known || !due.IsZero() && time.Now().After(due) {
-			picked, w.due[file.Mark] = append(picked, file), time.Time{}
+		if due, known := w.due[file.Mark()]; !known || !due.IsZero() && time.Now().After(due) {
+			picked, w.due[file.Mark()] = append(picked, file), time.Time{}
 		}
-		present[file.Mark] = true
+		present[file.Mark()] = true
 	}
 	maps.DeleteFunc(w.due, func(mark string, _ time.Time) bool { return !present[mark] })
 	return picked
@@ -79,12 +81,17 @@ func (w *watcher) pick(files []folder.File) (picked []folder.File) {
 func (w *watcher) again(file folder.File, at time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.due[file.Mark] = at
+	w.due[file.Mark()] = at
+}
+
+// family starts the mark of each version of a file. Each source that watches it has its own.
+func (w *watcher) family(file folder.File) string {
+	return fmt.Sprintf("%q %s", w.in.Name, file.Identity)
 }
 
 // admit waits for a place for a file, if it is to be read now.
 func (w *watcher) admit(ctx context.Context, file folder.File) (store.Taken, bool) {
-	taken, err := w.store.Taken(ctx, fmt.Sprintf("%s %s", file.Mark, w.in.Name))
+	taken, err := w.store.Taken(ctx, w.family(file)+file.Version)
 	if w.fail(err) != nil || taken.Finished {
 		return taken, false
 	}
@@ -108,12 +115,14 @@ func (w *watcher) admit(ctx context.Context, file folder.File) (store.Taken, boo
 
 func (w *watcher) take(ctx context.Context, file folder.File, taken store.Taken) {
 	note := func(t store.Taken) error { return w.commit(ctx, store.Change{Taken: &t}) }
-	if taken.Starts++; note(taken) != nil {
+	// A file that has been renamed since it was begun keeps its ids.
+	in := w.in.file(file.Name)
+	in.Name = cmp.Or(taken.Run.Source, in.Name)
+	if taken.Starts, taken.Run.Source = taken.Starts+1, in.Name; note(taken) != nil {
 		w.files.Release(1)
 		return
 	}
-	in := w.in.file(file.Name)
-	err := w.read(ctx, reading{input: in, held: 1, once: true, mark: taken.Mark, progress: func(float64) {
+	err := w.read(ctx, reading{input: in, held: 1, once: true, mark: taken.Mark, family: w.family(file), progress: func(float64) {
 		if taken.Starts > 0 {
 			taken.Starts = 0
 			_ = note(taken) // If the store has failed, the next event finds out.
@@ -122,10 +131,8 @@ func (w *watcher) take(ctx context.Context, file folder.File, taken store.Taken)
 	switch {
 	case err == nil:
 		return
-	case errors.Is(err, store.ErrClaimed):
+	case ctx.Err() != nil, errors.Is(err, store.ErrClaimed):
 		w.again(file, time.Now().Add(retryFile))
-		return
-	case ctx.Err() != nil:
 		taken.Starts = max(0, taken.Starts-1)
 	case decode.Lasting(err):
 		taken.Finished, taken.Error = true, err.Error()

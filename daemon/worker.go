@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"time"
 
 	"situ/config"
 	"situ/daemon/cluster"
@@ -16,7 +15,6 @@ var errWatchedJob = errors.New("a watched folder belongs to one machine; submit 
 
 // work takes this machine's share of a cluster's sources, until ctx ends.
 func (r *running) work(ctx context.Context) {
-	defer r.Monitor.Source(monitor.Files).Close()
 	w := cluster.Worker{
 		Config: r.Config, Reader: reader{r}, Files: r.places(), Log: r.Log,
 		Trouble: func(err error) { r.Monitor.SetProblem("cluster", err) },
@@ -27,8 +25,8 @@ func (r *running) work(ctx context.Context) {
 // reader implements cluster.Reader.
 type reader struct{ *running }
 
-func (r reader) Camera(ctx context.Context, source config.Source, since time.Time, covered func(time.Time)) {
-	r.camera(ctx, input{source, cameraKind, source.Name}, since, covered)
+func (r reader) Camera(ctx context.Context, source config.Source, duty cluster.Duty) {
+	r.camera(ctx, input{source, cameraKind, source.Name}, duty)
 }
 
 func (r reader) File(ctx context.Context, source config.Source, progress func(float64)) error {
@@ -43,8 +41,8 @@ func (r reader) File(ctx context.Context, source config.Source, progress func(fl
 
 func (r reader) Sync(ctx context.Context) error { return r.relay.Sync(ctx) }
 
-// Jobs describes sources for a cluster. A URL that may be either is a file, unless live is set.
-func Jobs(sources []config.Source, live bool) (cameras, files []cluster.Job, failures []error) {
+// Jobs describes sources for a cluster. A URL that may be either is a file, unless it is marked live.
+func Jobs(sources []config.Source) (cameras, files []cluster.Job, failures []error) {
 	for _, source := range inputs(sources) {
 		for in, err := range source.files() {
 			var job cluster.Job
@@ -60,7 +58,7 @@ func Jobs(sources []config.Source, live bool) (cameras, files []cluster.Job, fai
 			switch {
 			case err != nil:
 				failures = append(failures, in.failure(err))
-			case in.kind == cameraKind && !decode.MayBeFile(in.URI), live && in.kind != fileKind:
+			case in.kind == cameraKind && !decode.MayBeFile(in.URI), in.Live:
 				cameras = append(cameras, job)
 			default:
 				files = append(files, job)

@@ -101,7 +101,8 @@ func withLogin(uri string, o Options) string {
 		return uri
 	}
 	scheme, rest, _ := strings.Cut(uri, "://")
-	n := userinfoLength(rest, true)
+	rest = escapeUserinfo(rest)
+	n := strings.LastIndexByte(authority(rest), '@') + 1
 	user, _, _ := strings.Cut(rest[:max(0, n-1)], ":")
 	if plain, err := url.PathUnescape(user); err == nil {
 		user = plain

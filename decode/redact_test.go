@@ -38,6 +38,18 @@ func TestRedact(t *testing.T) {
 	}
 }
 
+func TestALoginNeverChangesTheHost(t *testing.T) {
+	for uri, want := range map[string]string{
+		"http://cam:80/live?viewer=me@other:81": "http://:a%40%2F@cam:80/live?viewer=me@other:81",
+		"rtsp://cam:554/a@b":                    "rtsp://:a%40%2F@cam:554/a@b",
+		"rtsp://m%65@cam/a":                     "rtsp://me:a%40%2F@cam/a",
+		"rtsp://me:o#ld@cam/a":                  "rtsp://me:a%40%2F@cam/a",
+	} {
+		assert.Equal(t, want, withLogin(uri, Options{Password: "a@/"}))
+		assert.Equal(t, "cam", Host(uri))
+	}
+}
+
 func FuzzRedact(f *testing.F) {
 	f.Add("@#/%:", "?key=", uint8(0))
 	f.Add("//", "&a=@", uint8(4))

@@ -1,14 +1,20 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -162,4 +168,78 @@ func TestCamerasOfEveryKindOutliveTheirFaults(t *testing.T) {
 	}
 	assert.True(t, slices.ContainsFunc(printed["tcp"], func(r events.Record) bool { return r.TimeSource == events.FromCamera }))
 	assert.Equal(t, events.FromArrival, printed["mjpeg"][0].TimeSource)
+}
+
+// The pipe waits, and the camera sheds.
+func TestUnpacedSourcesAndAPausedBrokerLevelOff(t *testing.T) {
+	t.Parallel()
+	video := contents(t, clip(t, "a.ts", "-t 10 -vf scale=320:180,loop=-1:1"))
+	loop := func(w io.Writer) {
+		for _, err := w.Write(video); err == nil; _, err = w.Write(video) {
+			time.Sleep(200 * time.Millisecond)
+		}
+	}
+	camera := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { loop(w) }))
+	t.Cleanup(camera.Close)
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
+	go func() {
+		if w, err := os.OpenFile(pipe, os.O_WRONLY, 0); err == nil {
+			loop(w)
+			w.Close()
+		}
+	}()
+	paused, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer paused.Close()
+
+	s := newService(t, fmt.Sprintf("sources: [%s, {name: fast, uri: %s}]", pipe, camera.URL), "--kafka", paused.Addr().String()).launch().ready()
+	// The least that is resident, until so many events have been made.
+	least := func(count float64) (bytes float64) {
+		s.await("events", func() bool {
+			now := s.metric("process_resident_memory_bytes")
+			bytes = min(cmp.Or(bytes, now), now)
+			return s.metric("situ_events_total") > count
+		})
+		return bytes
+	}
+	least(30)
+	early := least(60)
+	least(170)
+	assert.Less(t, least(200)-early, 50e6, "each window has 1.5 MB of frames")
+	assert.Positive(t, s.metric("situ_outbox_messages", "fast"))
+	s.stop()
+
+	printed := s.printed()
+	requireCovered(t, printed["fast"])
+	assert.NotEmpty(t, gaps(printed["fast"], events.Shed))
+	assert.False(t, slices.ContainsFunc(printed["pipe"], func(r events.Record) bool { return r.State == events.Gap || r.Quality == events.Reduced }))
+}
+
+func TestAURLLikeAFilesIsDialledAgainOnlyIfItCameLive(t *testing.T) {
+	t.Parallel()
+	video := clip(t, "a.mkv", "-t 6.5 -vf scale=320:180,loop=-1:1 -bf 0 -g 10")
+	var visits atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		args := []string{"-i", video, "-c", "copy", "-f", "matroska", "-cluster_time_limit", "100", "-"}
+		if r.URL.Path == "/live.mkv" {
+			args = append([]string{"-re"}, args...)
+			visits.Add(1)
+		}
+		ffmpeg := exec.CommandContext(r.Context(), testenv.Root(t, ".toolchain", "test", "bin", "ffmpeg"), args...)
+		ffmpeg.Stdout = flushed{w}
+		_ = ffmpeg.Run()
+	}))
+	t.Cleanup(server.Close)
+	assert.Len(t, run(t, server.URL+"/download.mkv").exits(0).records, 4)
+	s := newService(t, "sources: [{name: hall, uri: "+server.URL+"/live.mkv}]").launch()
+	s.await("a second connection", func() bool { return visits.Load() > 1 && s.metric("situ_camera_up", "hall") == 1 })
+	s.stop()
+}
+
+type flushed struct{ http.ResponseWriter }
+
+func (f flushed) Write(p []byte) (int, error) {
+	defer f.ResponseWriter.(http.Flusher).Flush()
+	return f.ResponseWriter.Write(p)
 }

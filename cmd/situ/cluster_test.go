@@ -69,6 +69,7 @@ func TestAClusterOutlivesAWorkerAndItsBroker(t *testing.T) {
 	}
 
 	submit(folder)
+	submit("--name", "a", camera) // It has not changed, so it is left alone.
 	var dead *service
 	workers[0].await("a file to begin", func() bool {
 		i := slices.IndexFunc(workers, func(w *service) bool { return w.metric("situ_events_total", "files") > 0 })

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -44,6 +45,9 @@ A time range leaves out the events that have no time, such as those of a file wi
 				return usageError{err}
 			}
 			defer client.Disconnect()
+			if _, err := os.Stat(a.config.Data); err != nil {
+				return fmt.Errorf("there is no store: %w", err)
+			}
 			db, err := store.Open(a.config.Data)
 			if err != nil {
 				return err

@@ -41,18 +41,16 @@ Cameras are dialled again whenever they fail. SIGHUP reloads the configuration f
 		RunE: func(cmd *cobra.Command, args []string) error {
 			complete := func(c *config.Config) error {
 				c.Cluster.Worker = c.Cluster.Worker || f.worker
+				if len(args) == 0 && c.Sources == nil && !c.Cluster.Worker {
+					return errors.New("name a file, folder, URL or device to read, here or under sources in --config")
+				}
 				return f.apply(c, args)
 			}
 			if err := complete(&a.config); err != nil {
 				return usageError{err}
 			}
-			if !a.config.Cluster.Worker {
-				if len(a.config.Sources) == 0 {
-					return usageError{errors.New("name a file, folder, URL or device to read, here or under sources in --config")}
-				}
-				if err := daemon.Check(a.config.Sources); err != nil {
-					return err
-				}
+			if err := daemon.Check(a.config.Sources); err != nil && !a.config.Cluster.Worker {
+				return err
 			}
 			return a.run(cmd.Context(), f, complete)
 		},

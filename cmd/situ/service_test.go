@@ -65,7 +65,10 @@ func TestReloadingUnderSystemd(t *testing.T) {
 	assert.Zero(t, s.metric("situ_reload_failed")+s.metric("situ_events_total", "removed"))
 	assert.Contains(t, s.log.String(), "the other changes need a restart")
 
-	s.reload("")
+	s.reload("") // As an editor leaves it for a moment.
+	s.await("the refusal", func() bool { return s.metric("situ_reload_failed") == 1 })
+	assert.Len(t, s.cameras(), 3)
+	s.reload("sources: []")
 	s.await("no cameras", func() bool { return len(s.cameras()) == 0 })
 	s.ready().stop()
 
@@ -85,7 +88,7 @@ func TestReloadingUnderSystemd(t *testing.T) {
 
 	s.await("the last notification", func() bool { return strings.Contains(heard.String(), "STOPPING=1") })
 	phases := regexp.MustCompile(`(?m)^(EXTEND_TIMEOUT_USEC|READY|RELOADING|STOPPING)=`).FindAllString(heard.String(), -1)
-	assert.Equal(t, "EXTEND_TIMEOUT_USEC=READY="+strings.Repeat("RELOADING=READY=", 3)+"STOPPING=", strings.Join(slices.Compact(phases), ""))
+	assert.Equal(t, "EXTEND_TIMEOUT_USEC=READY="+strings.Repeat("RELOADING=READY=", 4)+"STOPPING=", strings.Join(slices.Compact(phases), ""))
 	assert.Contains(t, heard.String(), "STATUS=running; cameras: 3")
 }
 
@@ -162,6 +165,7 @@ func TestAWatchedFoldersFilesAreReadWholeAndOnce(t *testing.T) {
 
 	require.NoError(t, os.Rename(filepath.Join(folder, "slow.ts"), filepath.Join(folder, "renamed.ts")))
 	require.NoError(t, os.Chtimes(filepath.Join(folder, "day/one.ts"), time.Time{}, time.Now()))
+	require.NoError(t, os.Rename(filepath.Join(folder, "day/one.ts"), filepath.Join(folder, "day/1.ts")))
 	place("two.ts", video)
 	s.launch()
 	has("in/two.ts")

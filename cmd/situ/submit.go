@@ -15,9 +15,9 @@ import (
 
 type submitFlags struct {
 	sourceFlags
-	name       string
-	remove     []string
-	live, list bool
+	name   string
+	remove []string
+	list   bool
 }
 
 func submitCommand(a *app) *cobra.Command {
@@ -59,14 +59,13 @@ Start the workers with: situ run --worker`,
 	flags := cmd.Flags()
 	f.add(flags)
 	flags.StringVar(&f.name, "name", "", "`name` of the source in its records")
-	flags.BoolVar(&f.live, "live", false, "take http and https URLs for cameras, such as MJPEG or live HLS, and not for files")
 	flags.StringArrayVar(&f.remove, "remove", nil, "`name` of a camera to stop; repeat it for several")
 	flags.BoolVar(&f.list, "list", false, "list the cameras, the files that wait, and those that were set aside")
 	return cmd
 }
 
 func (a *app) submit(ctx context.Context, f submitFlags) error {
-	cameras, files, failures := daemon.Jobs(a.config.Sources, f.live)
+	cameras, files, failures := daemon.Jobs(a.config.Sources)
 	if len(failures) > 0 {
 		return errors.Join(append(failures, errors.New("nothing was submitted"))...)
 	}

@@ -37,11 +37,11 @@ func (b *Board) Close() { b.client.Disconnect() }
 
 // Topics describes the cluster's topics. None forgets by age, since a job may wait for weeks.
 func Topics(names config.Topics) []kafka.Topic {
-	forever := map[string]string{"retention.ms": "-1"}
+	compacted := map[string]string{"cleanup.policy": "compact"}
 	return []kafka.Topic{
-		{Name: names.Cameras, Partitions: partitions, Settings: map[string]string{"cleanup.policy": "compact"}},
-		{Name: names.Jobs, Partitions: partitions, Settings: forever},
-		{Name: names.Failed, Partitions: 1, Settings: forever},
+		{Name: names.Cameras, Partitions: partitions, Settings: compacted},
+		{Name: names.Jobs, Partitions: partitions, Settings: map[string]string{"retention.ms": "-1"}},
+		{Name: names.Failed, Partitions: 1, Settings: compacted},
 	}
 }
 
@@ -50,6 +50,8 @@ type place struct {
 	Topic     string
 	Partition int
 }
+
+func (b *Board) failed() place { return place{b.topics.Failed, 0} }
 
 // places lists the partitions of each topic, which it creates if they are missing.
 func (b *Board) places(ctx context.Context) (map[string][]place, error) {
@@ -124,24 +126,24 @@ func (b *Board) fetch(ctx context.Context, p place, offset int64) (messages []me
 	return nil, response.Error
 }
 
-// roster is what a partition of the cameras' topic holds, up to an offset.
+// roster is what a partition of a compacted topic holds for each key, up to an offset.
 type roster struct {
-	next    int64
-	read    time.Time
-	cameras map[string]string
+	next int64
+	read time.Time
+	jobs map[string]string
 }
 
 // update reads on to the partition's end.
 func (r *roster) update(ctx context.Context, b *Board, p place) error {
-	if r.cameras == nil {
-		r.cameras = map[string]string{}
+	if r.jobs == nil {
+		r.jobs = map[string]string{}
 	}
 	for m, err := range b.read(ctx, p, r.next) {
 		if err != nil {
 			return err
 		}
-		if r.next, r.cameras[m.key] = m.offset+1, string(m.value); len(m.value) == 0 {
-			delete(r.cameras, m.key)
+		if r.next, r.jobs[m.key] = m.offset+1, string(m.value); len(m.value) == 0 {
+			delete(r.jobs, m.key)
 		}
 	}
 	r.read = time.Now()

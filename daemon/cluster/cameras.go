@@ -31,12 +31,12 @@ func (w *Worker) pollCameras(s *share, at progress) error {
 		at.Covered = time.Time{} // It is this worker's own.
 	}
 	for name, c := range s.cameras {
-		if _, listed := s.roster.cameras[name]; !listed {
+		if _, listed := s.roster.jobs[name]; !listed {
 			c.stop(ErrReleased)
 			delete(s.cameras, name)
 		}
 	}
-	for name, message := range s.roster.cameras {
+	for name, message := range s.roster.jobs {
 		if old := s.cameras[name]; old == nil || old.message != message {
 			s.cameras[name] = w.startCamera(s.ctx, message, old, at.Covered)
 		}
@@ -67,11 +67,7 @@ func (w *Worker) startCamera(ctx context.Context, message string, old *camera, c
 		if covered.Before(job.Submitted) {
 			covered = time.Time{}
 		}
-		w.Reader.Camera(ctx, job.source(w.Config.Cluster), covered, func(t time.Time) {
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			c.covered = t
-		})
+		w.Reader.Camera(ctx, job.source(w.Config.Cluster), Duty{job.Submitted, covered, func(t time.Time) { w.set(func() { c.covered = t }) }})
 	})
 	return c
 }

@@ -5,16 +5,24 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 
+	"situ/daemon/internal/wait"
+	"situ/decode"
 	"situ/sinks"
 )
 
-// maxAttempts is how many in a row may get no further before a file is set aside.
-const maxAttempts = 4
+const (
+	// maxAttempts is how many in a row may get no further before a file is set aside.
+	maxAttempts = 4
+	// folderPatience is how long a folder may be away before its files are tried anyway.
+	folderPatience = 30 * time.Minute
+)
 
 // pollFiles begins on a share's files, if it has any.
 func (w *Worker) pollFiles(s *share, at progress) error {
@@ -71,10 +79,29 @@ func (w *Worker) takeNext(s *share) bool {
 		return w.setAside(s, job, progress{offset: at.offset, Error: err.Error()})
 	case at.Attempts >= maxAttempts:
 		return w.setAside(s, job, at)
-	case at.Error != "" && !sleep(s.ctx, time.Second<<(2*at.Attempts-2)):
+	case at.Error != "" && !wait.For(s.ctx, time.Second<<(2*at.Attempts-2)):
 		return false
 	}
-	return w.attempt(s, job, at)
+	return w.awaitFolder(s.ctx, job) && w.attempt(s, job, at)
+}
+
+// awaitFolder keeps a disk that is away from failing all its files. It reports whether ctx outlasted the wait.
+func (w *Worker) awaitFolder(ctx context.Context, job Job) bool {
+	for folder := filepath.Dir(job.URI); filepath.IsAbs(folder); {
+		_, err := os.Stat(folder)
+		if err == nil {
+			w.missing.Delete(folder)
+			break
+		}
+		if since, _ := w.missing.LoadOrStore(folder, time.Now()); time.Since(since.(time.Time)) > folderPatience {
+			break
+		}
+		w.warning.Do(func() { w.Log.Warn("a submitted file's folder is away; the file waits", zap.Error(err)) })
+		if !wait.For(ctx, pollEvery) {
+			return false
+		}
+	}
+	return true
 }
 
 // attempt counts itself before it begins, so that one that kills its worker is counted too.
@@ -104,6 +131,9 @@ func (w *Worker) attempt(s *share, job Job, at progress) bool {
 	case err != nil:
 		w.Log.Warn("a submitted file failed", zap.String("source", job.Name), zap.Int("attempt", begun.Attempts), zap.Error(err))
 		begun.Error = fmt.Sprintf("%.500s", err)
+		if decode.Lasting(err) {
+			return w.setAside(s, job, begun)
+		}
 		return w.record(s.ctx, s, begun) == nil
 	}
 	return w.finish(s, at)
@@ -148,7 +178,7 @@ func (w *Worker) setAside(s *share, job Job, at progress) bool {
 	job.Attempts, job.Error = at.Attempts, cmp.Or(at.Error, "its worker died each time that it read this file")
 	w.Log.Error("a submitted file is set aside", zap.String("source", job.Name), zap.String("error", job.Error))
 	return w.insist(s.ctx, func(ctx context.Context) error {
-		return w.board.append(ctx, place{w.board.topics.Failed, 0}, sinks.Message{Key: job.Name, Value: job.encode()})
+		return w.board.append(ctx, w.board.failed(), sinks.Message{Key: cmp.Or(job.URI, fmt.Sprint(s.place, at.offset)), Value: job.encode()})
 	}) == nil && w.finish(s, at)
 }
 

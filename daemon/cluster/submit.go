@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -16,10 +17,13 @@ const batchJobs = 100
 // SubmitFiles adds files to the queue, and returns when the broker has them.
 func (b *Board) SubmitFiles(ctx context.Context, jobs []Job) error {
 	var queues []place
+	var failed roster
 	if err := b.client.Insist(ctx, func(ctx context.Context) error {
 		all, err := b.places(ctx)
-		queues = all[b.topics.Jobs]
-		return err
+		if queues = all[b.topics.Jobs]; err != nil {
+			return err
+		}
+		return failed.update(ctx, b, b.failed())
 	}); err != nil {
 		return err
 	}
@@ -29,8 +33,14 @@ func (b *Board) SubmitFiles(ctx context.Context, jobs []Job) error {
 		p := queues[(first+i)%len(queues)]
 		dealt[p] = append(dealt[p], sinks.Message{Key: job.Name, Value: job.encode()})
 	}
-	for p, messages := range dealt {
-		for batch := range slices.Chunk(messages, batchJobs) {
+	// A file that is given again is no longer set aside. That comes first, since it may soon fail again.
+	for _, job := range jobs {
+		if _, ok := failed.jobs[job.URI]; ok {
+			dealt[b.failed()] = append(dealt[b.failed()], sinks.Message{Key: job.URI})
+		}
+	}
+	for _, p := range append([]place{b.failed()}, queues...) {
+		for batch := range slices.Chunk(dealt[p], batchJobs) {
 			if err := b.client.Insist(ctx, func(ctx context.Context) error { return b.append(ctx, p, batch...) }); err != nil {
 				return err
 			}
@@ -60,6 +70,10 @@ func (b *Board) SetCameras(ctx context.Context, jobs []Job, remove []string) err
 		changes = append(changes, sinks.Message{Key: name})
 	}
 	for _, job := range jobs {
+		// A camera's time is accounted for from its first submission. One that has not changed is left running.
+		if homes := holding(rosters, job.Name); len(homes) > 0 && !slices.Contains(remove, job.Name) {
+			job.Submitted = cmp.Or(listed([]byte(rosters[homes[0]].jobs[job.Name])).Submitted, job.Submitted)
+		}
 		changes = append(changes, sinks.Message{Key: job.Name, Value: job.encode()})
 	}
 	for _, m := range changes {
@@ -67,15 +81,15 @@ func (b *Board) SetCameras(ctx context.Context, jobs []Job, remove []string) err
 		// A known one stays in its own. Two submissions at once may have left it in two.
 		homes := holding(rosters, m.Key)
 		if len(homes) == 0 {
-			fewest := slices.MinFunc(rosters, func(a, b roster) int { return len(a.cameras) - len(b.cameras) })
-			homes = []int{slices.IndexFunc(rosters, func(r roster) bool { return len(r.cameras) == len(fewest.cameras) })}
+			fewest := slices.MinFunc(rosters, func(a, b roster) int { return len(a.jobs) - len(b.jobs) })
+			homes = []int{slices.IndexFunc(rosters, func(r roster) bool { return len(r.jobs) == len(fewest.jobs) })}
 		}
 		for _, home := range homes {
 			if err := b.client.Insist(ctx, func(ctx context.Context) error { return b.append(ctx, place{b.topics.Cameras, home}, m) }); err != nil {
 				return err
 			}
-			if rosters[home].cameras[m.Key] = string(m.Value); m.Value == nil {
-				delete(rosters[home].cameras, m.Key)
+			if rosters[home].jobs[m.Key] = string(m.Value); m.Value == nil {
+				delete(rosters[home].jobs, m.Key)
 			}
 			m.Value = nil
 		}
@@ -85,7 +99,7 @@ func (b *Board) SetCameras(ctx context.Context, jobs []Job, remove []string) err
 
 func holding(rosters []roster, name string) (partitions []int) {
 	for i, r := range rosters {
-		if _, ok := r.cameras[name]; ok {
+		if _, ok := r.jobs[name]; ok {
 			partitions = append(partitions, i)
 		}
 	}
@@ -118,9 +132,7 @@ func (b *Board) List(ctx context.Context) (l Listing, err error) {
 		return l, err
 	}
 	for _, r := range rosters {
-		for _, name := range slices.Sorted(maps.Keys(r.cameras)) {
-			l.Cameras = append(l.Cameras, listed([]byte(r.cameras[name])))
-		}
+		l.Cameras = append(l.Cameras, r.list()...)
 	}
 	err = b.client.Insist(ctx, func(ctx context.Context) error {
 		all, err := b.places(ctx)
@@ -131,9 +143,11 @@ func (b *Board) List(ctx context.Context) (l Listing, err error) {
 		if err != nil {
 			return err
 		}
+		var failed roster
 		if l.Waiting, err = b.jobs(ctx, all[b.topics.Jobs], at); err == nil {
-			l.Failed, err = b.jobs(ctx, all[b.topics.Failed], nil)
+			err = failed.update(ctx, b, b.failed())
 		}
+		l.Failed = failed.list()
 		return err
 	})
 	return l, err
@@ -149,6 +163,13 @@ func (b *Board) jobs(ctx context.Context, places []place, from map[place]progres
 		}
 	}
 	return jobs, nil
+}
+
+func (r *roster) list() (jobs []Job) {
+	for _, key := range slices.Sorted(maps.Keys(r.jobs)) {
+		jobs = append(jobs, listed([]byte(r.jobs[key])))
+	}
+	return jobs
 }
 
 func listed(message []byte) Job {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"situ/config"
+	"situ/daemon/internal/wait"
 )
 
 const (
@@ -30,10 +31,19 @@ const (
 // ErrReleased is the cause with which a camera's context ends when it is no longer this machine's to account for.
 var ErrReleased = errors.New("the source was removed")
 
+// Duty is the part of a camera's time that a worker must account for.
+type Duty struct {
+	Submitted time.Time
+	// Since is how far other workers' records reach, or zero if there are none.
+	Since time.Time
+	// Covered is to be told how far this worker's reach.
+	Covered func(time.Time)
+}
+
 // Reader does the work that a worker is given. Each call blocks, and ends soon after its context.
 type Reader interface {
-	// Camera reads until it is stopped. It accounts for the time from since, if that is set, and tells how far its records reach.
-	Camera(ctx context.Context, source config.Source, since time.Time, covered func(time.Time))
+	// Camera reads until it is stopped.
+	Camera(ctx context.Context, source config.Source, duty Duty)
 	// File reads to the end, and tells each event's end in seconds. It does nothing for a file that it has finished before.
 	File(ctx context.Context, source config.Source, progress func(float64)) error
 	// Sync waits until the broker has all that has been stored.
@@ -54,6 +64,8 @@ type Worker struct {
 	files   *semaphore.Weighted
 	warning rate.Sometimes
 	tasks   sync.WaitGroup
+	// missing holds when each folder that is away was first missed.
+	missing sync.Map
 
 	mu         sync.Mutex
 	generation *kafkago.Generation
@@ -104,7 +116,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	assigned := make(chan struct{}, 1)
 	w.tasks.Go(func() { w.follow(ctx, group, assigned) })
 	w.tasks.Go(func() {
-		for sleep(ctx, pollEvery) {
+		for wait.For(ctx, pollEvery) {
 			w.tellCovered(ctx)
 		}
 	})
@@ -232,7 +244,7 @@ func (w *Worker) insist(ctx context.Context, request func(context.Context) error
 		if !errors.Is(err, kafkago.RebalanceInProgress) && !errors.Is(err, kafkago.IllegalGeneration) {
 			w.report(ctx, err)
 		}
-		if !sleep(ctx, time.Second) {
+		if !wait.For(ctx, time.Second) {
 			return ctx.Err()
 		}
 	}
@@ -252,14 +264,4 @@ func (w *Worker) commit(ctx context.Context, all map[*share]progress) error {
 		return ErrReleased
 	}
 	return w.board.commit(ctx, generation, ours)
-}
-
-// sleep reports whether ctx outlasted d.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

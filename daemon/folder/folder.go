@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -25,10 +24,13 @@ const settleClosed, settleUnknown = 5 * time.Second, 30 * time.Second
 type File struct {
 	// Name is its path under the folder.
 	Name string
-	// Mark changes when the file does, but not when it is renamed.
-	Mark     string
-	modified time.Time
+	// Identity is the file's for all its life, under any name. Version changes when it is written or touched.
+	Identity, Version string
+	modified          time.Time
 }
+
+// Mark tells a file, as it is now, from all others.
+func (f File) Mark() string { return f.Identity + f.Version }
 
 // Watcher remembers what a folder held. It is not safe for concurrent use.
 type Watcher struct {
@@ -40,7 +42,6 @@ type Watcher struct {
 }
 
 type sighting struct {
-	File
 	since    time.Time
 	complete bool
 }
@@ -60,14 +61,14 @@ func (w *Watcher) Scan(now time.Time) (complete []File, failure error) {
 			}
 			continue
 		}
-		s := w.seen[name]
-		if s.Mark != file.Mark {
-			s = sighting{File: file, since: now}
+		s, known := w.seen[file.Mark()]
+		if !known {
+			s.since = now
 		}
 		if s.complete = s.complete || w.settled(name, now.Sub(s.since)); s.complete {
 			complete = append(complete, file)
 		}
-		seen[name] = s
+		seen[file.Mark()] = s
 	}
 	w.seen = seen
 	slices.SortStableFunc(complete, func(a, b File) int { return a.modified.Compare(b.modified) })
@@ -77,18 +78,21 @@ func (w *Watcher) Scan(now time.Time) (complete []File, failure error) {
 // Unchanged reports whether a file is still as Scan found it.
 func (w *Watcher) Unchanged(f File) bool {
 	now, err := w.look(f.Name)
-	return err == nil && now.Mark == f.Mark
+	return err == nil && now.Mark() == f.Mark()
 }
 
 func (w *Watcher) look(name string) (File, error) {
-	info, err := os.Stat(filepath.Join(w.Path, name))
-	if err != nil {
-		return File{}, err
+	var s unix.Statx_t
+	path := filepath.Join(w.Path, name)
+	if err := unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &s); err != nil {
+		return File{}, &fs.PathError{Op: "stat", Path: path, Err: err}
 	}
-	if info.Size() == 0 || !info.Mode().IsRegular() {
+	if s.Size == 0 || s.Mode&unix.S_IFMT != unix.S_IFREG {
 		return File{}, fs.ErrNotExist // It has yet to be written, or is a link to something else.
 	}
-	return File{name, fmt.Sprint(info.Sys().(*syscall.Stat_t).Ino, " ", info.Size(), " ", info.ModTime().UnixNano()), info.ModTime()}, nil
+	// Inodes are used again, so the time of birth is part of the identity.
+	born, modified := time.Unix(s.Btime.Sec, int64(s.Btime.Nsec)), time.Unix(s.Mtime.Sec, int64(s.Mtime.Nsec))
+	return File{name, fmt.Sprintf("%d %d ", s.Ino, born.UnixNano()), fmt.Sprint(s.Size, modified.UnixNano()), modified}, nil
 }
 
 func (w *Watcher) settled(name string, unchanged time.Duration) bool {

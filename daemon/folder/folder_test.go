@@ -38,8 +38,7 @@ func TestAFileIsCompleteWhenClosedAndUnchanged(t *testing.T) {
 
 	require.NoError(t, os.Rename(path, filepath.Join(w.Path, "b.mp4")))
 	assert.False(t, w.Unchanged(complete[0]))
-	after(0)
-	assert.Equal(t, complete[0].Mark, after(time.Minute)[0].Mark)
+	assert.Equal(t, complete[0].Mark(), after(0)[0].Mark())
 
 	require.NoError(t, os.RemoveAll(w.Path))
 	_, err = w.Scan(now)

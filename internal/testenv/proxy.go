@@ -28,6 +28,9 @@ type Request []byte
 
 func (r Request) isProduce() bool { return binary.BigEndian.Uint16(r) == 0 }
 
+// IsCommit reports whether it commits a group's offsets.
+func (r Request) IsCommit() bool { return binary.BigEndian.Uint16(r) == 8 }
+
 // Acks reads a produce request of versions 3 to 8: a header, a client id, a null transaction id, then acks.
 func (r Request) Acks() int16 {
 	return int16(binary.BigEndian.Uint16(r[10+binary.BigEndian.Uint16(r[8:])+2:]))

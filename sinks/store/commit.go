@@ -24,7 +24,7 @@ type Change struct {
 	// Position replaces that of its run, and Close removes another's. Both need the run's Claim.
 	Position *Position
 	Close    Run
-	// Taken replaces what is known of its file.
+	// Taken replaces what is known of its file, unless that is finished.
 	Taken *Taken
 }
 
@@ -92,7 +92,8 @@ func (b *batch) addChange(c Change) error {
 			p.Source, p.ID, p.Kind, p.URI, p.Rev, b.publish, p.Next, b.now, p.State)
 	}
 	if t := c.Taken; t != nil {
-		b.add(`INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)`, t.Mark, t.Starts, t.Finished, t.Run.Source, t.Run.ID, t.Error)
+		b.add(`REPLACE INTO files SELECT ?1, ?, ?, ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM files WHERE mark = ?1 AND finished)`,
+			t.Mark, t.Starts, t.Finished, t.Run.Source, t.Run.ID, t.Error)
 	}
 	return nil
 }

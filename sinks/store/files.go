@@ -29,9 +29,10 @@ func (s *Store) Taken(ctx context.Context, mark string) (Taken, error) {
 	return t, s.fail(err)
 }
 
-// Finished reports whether a run has been read to its end, under any mark.
-func (s *Store) Finished(ctx context.Context, r Run) (finished bool, err error) {
+// Finished reports whether a run has been read to its end: by that name, or by another under a mark that starts with family.
+func (s *Store) Finished(ctx context.Context, r Run, family string) (finished bool, err error) {
 	err = s.readers.QueryRowContext(ctx,
-		`SELECT EXISTS (SELECT 1 FROM files WHERE source = ? AND run = ? AND finished AND error = '')`, r.Source, r.ID).Scan(&finished)
+		`SELECT EXISTS (SELECT 1 FROM files WHERE finished AND error = '' AND run = ?2 AND
+		(source = ?1 OR ?3 != '' AND mark > ?3 AND mark < ?3 || '~'))`, r.Source, r.ID, family).Scan(&finished)
 	return finished, s.fail(err)
 }

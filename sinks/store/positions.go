@@ -21,11 +21,16 @@ type Run struct{ Source, ID string }
 type Kind string
 
 // A File resumes, a Pipe is closed, and a Camera is closed and continued by a gap.
+// A Job is a cluster's file, which another machine may finish.
 const (
 	File   Kind = "file"
+	Job    Kind = "job"
 	Pipe   Kind = "pipe"
 	Camera Kind = "camera"
 )
+
+// Resumes reports whether a run of this kind goes on where it stopped.
+func (k Kind) Resumes() bool { return k == File || k == Job }
 
 // Position is how far a run has got.
 type Position struct {

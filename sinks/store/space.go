@@ -26,6 +26,9 @@ const (
 	spareBytes = 4 << 20
 )
 
+// ResumeEvents is how many of an unfinished file's last events retention spares.
+const ResumeEvents = 16
+
 // ErrFull reports that the disk has no room. Nothing was changed, and the same call may work later.
 var ErrFull = errors.New("the disk is full")
 
@@ -92,7 +95,8 @@ func (s *Store) deleteOldest(ctx context.Context, before time.Time, bytes int64)
 		return 0, nil
 	}
 	// Rows are sought outside the transaction, since a long backlog makes for a long search.
-	const removable = `final AND stored_ms < ?1 AND seq < ifnull((SELECT min(seq) FROM outbox), 1 << 62)`
+	removable := fmt.Sprintf(`final AND stored_ms < ?1 AND seq < ifnull((SELECT min(seq) FROM outbox), 1 << 62) AND NOT EXISTS (
+		SELECT 1 FROM positions p WHERE p.source = events.source AND p.run = events.run AND kind IN ('file', 'job') AND idx >= next - %d)`, ResumeEvents)
 	var rows string
 	err = s.readers.QueryRowContext(ctx, `WITH oldest AS (
 		SELECT rowid AS number, stored_ms, octet_length(record) + (SELECT total(length(vectors)) FROM features WHERE id = events.id) AS size

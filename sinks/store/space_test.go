@@ -73,6 +73,18 @@ func TestRetentionTakesTheOldestAndShrinksTheFile(t *testing.T) {
 	assert.Less(t, info.Size(), int64(1.1*limit))
 }
 
+func TestRetentionSparesWhatAFileResumesFrom(t *testing.T) {
+	s := open(t, t.TempDir())
+	for i := range 20 {
+		c := change("a.mp4", i)
+		c.Publish, c.Position = false, &store.Position{Run: store.Run{Source: "a.mp4", ID: c.Live.Run}, Kind: store.File, Next: i + 1}
+		require.NoError(t, s.Commit(t.Context(), c))
+	}
+	deleted, err := s.Prune(t.Context(), config.Retention{MaxSize: 1})
+	require.NoError(t, err)
+	assert.EqualValues(t, 20-store.ResumeEvents, deleted)
+}
+
 func TestARunHasOneClaimant(t *testing.T) {
 	dir, hall := t.TempDir(), store.Run{Source: "hall", ID: "1"}
 	a, b := open(t, dir), open(t, dir)

@@ -14,7 +14,7 @@ INSERT INTO depths SELECT key, count(*) FROM outbox GROUP BY key;
 CREATE TABLE positions (
     source    TEXT NOT NULL,
     run       TEXT NOT NULL,
-    kind      TEXT NOT NULL,    -- file, pipe or camera
+    kind      TEXT NOT NULL,    -- file, job, pipe or camera
     uri       TEXT NOT NULL,
     rev       TEXT NOT NULL,
     published INTEGER NOT NULL, -- 1 if its events went to the outbox
@@ -33,4 +33,4 @@ CREATE TABLE files (
     run      TEXT NOT NULL DEFAULT '',
     error    TEXT NOT NULL DEFAULT ''
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX files_by_run ON files (source, run);
+CREATE INDEX files_by_run ON files (run);
