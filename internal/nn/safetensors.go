@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"unsafe"
 
 	"github.com/nlpodyssey/safetensors"
@@ -70,6 +72,9 @@ func readSafetensors(file *io.SectionReader, id string) (*Safetensors, error) {
 // ID implements Checkpoint.
 func (s *Safetensors) ID() string { return s.id }
 
+// Names lists the tensors, sorted.
+func (s *Safetensors) Names() []string { return slices.Sorted(maps.Keys(s.tensors)) }
+
 // Shape implements Checkpoint.
 func (s *Safetensors) Shape(name string) (Shape, bool) {
 	t, ok := s.tensors[name]
@@ -102,6 +107,19 @@ func (s *Safetensors) Read(name string) ([]float32, error) {
 	default:
 		return nil, fmt.Errorf("tensor %s has type %s; situ reads F32 and F16", name, t.DType)
 	}
+}
+
+// Strided returns, in order, the elements of a tensor that lies in values with the given strides.
+func Strided(values []float32, shape Shape, strides []int) []float32 {
+	out := make([]float32, shape.Size())
+	for i := range out {
+		from := 0
+		for axis, rest := len(shape)-1, i; axis >= 0; axis, rest = axis-1, rest/shape[axis] {
+			from += rest % shape[axis] * strides[axis]
+		}
+		out[i] = values[from]
+	}
+	return out
 }
 
 // Bytes views numbers as their bytes, which are little-endian on every supported machine.
