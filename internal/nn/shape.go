@@ -70,15 +70,5 @@ func (x *Node) Permute(order ...int) *Node {
 	for i, axis := range order {
 		strides[i] = x.Shape[axis+1:].Size()
 	}
-	return Combine(fmt.Sprint("permuted", order), shape, func(v [][]float32) []float32 {
-		out := make([]float32, len(v[0]))
-		for i := range out {
-			from := 0
-			for axis, rest := len(shape)-1, i; axis >= 0; axis, rest = axis-1, rest/shape[axis] {
-				from += rest % shape[axis] * strides[axis]
-			}
-			out[i] = v[0][from]
-		}
-		return out
-	}, x)
+	return Combine(fmt.Sprint("permuted", order), shape, func(v [][]float32) []float32 { return Strided(v[0], shape, strides) }, x)
 }
