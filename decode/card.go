@@ -152,9 +152,11 @@ func (n *nvdec) settle(frames ...*Frame) (err error) {
 		return nil
 	}
 	for _, f := range frames {
+		if f.settled { // Only the source's goroutine sets it. A sketched frame may have no picture left.
+			continue
+		}
 		f.mu.Lock()
 		switch c := frameOf(f.av).c; {
-		case f.settled:
 		case c.format != C.AV_PIX_FMT_CUDA:
 			n.report(errors.New("the card's decoder is missing, or refused the video"))
 		case isSurface(c):

@@ -19,6 +19,8 @@ type Frame struct {
 	Time time.Duration
 	// Width and Height are as displayed: after pixel aspect and rotation.
 	Width, Height int
+	// Sketched is for Sketch.Draw to set.
+	Sketched any
 
 	orientation orientation
 	bytes       int64
@@ -82,9 +84,12 @@ func (f *Frame) retain() *Frame {
 
 // release drops one reference, and frees the picture with the last. A nil frame has none.
 func (f *Frame) release() {
-	if f == nil || f.refs.Add(-1) > 0 {
-		return
+	if f != nil && f.refs.Add(-1) <= 0 {
+		f.dropPicture()
 	}
+}
+
+func (f *Frame) dropPicture() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, im := range f.images {

@@ -27,6 +27,8 @@ type Options struct {
 	Insecure bool
 	// Cards, if set, decodes what it can, and keeps those frames.
 	Cards Cards
+	// Sketch, if set, sees each frame as it is decoded.
+	Sketch Sketch
 }
 
 // Info describes an open source.
@@ -48,6 +50,7 @@ type Source struct {
 	in      *input
 	decoder *decoder
 	cutter  cutter
+	sketch  sketcher
 	err     error // What Next returns once the windows run out.
 	// from is the start of the first window that is wanted.
 	from time.Duration
@@ -69,7 +72,7 @@ func Open(ctx context.Context, uri string, o Options) (*Source, error) {
 		in.close()
 		return nil, err
 	}
-	return &Source{in: in, decoder: d, cutter: cutter{grid: grid(o.Step), live: in.info.Live}}, nil
+	return &Source{in: in, decoder: d, cutter: cutter{grid: grid(o.Step), live: in.info.Live}, sketch: sketcher{Sketch: o.Sketch}}, nil
 }
 
 // Info describes the source.
@@ -101,11 +104,12 @@ func (s *Source) Next() (*Window, error) {
 			return nil, s.err
 		}
 		s.in.watchdog.restart()
-		if s.err = s.decoder.advance(s.cutter.add); s.err != nil {
+		if s.err = s.decoder.advance(s.sketch.then(s.cutter.add)); s.err != nil {
 			s.err = cmp.Or(s.decoder.card.settle(), s.err) // A lost card is no fault of the video's.
 			s.cutter.finish(s.decoder.clock.end())
 		}
 		s.in.watchdog.timeout.Store(int64(s.in.stall))
+		s.sketch.catchUp(s.decoder, s.err != nil)
 	}
 }
 
@@ -128,6 +132,7 @@ func (s *Source) Close() {
 		return
 	}
 	s.err = errClosed
+	s.sketch.discard()
 	s.cutter.discard()
 	s.decoder.close()
 	s.in.close()
