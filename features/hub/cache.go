@@ -83,8 +83,8 @@ func (c Cache) install(ctx context.Context, repo repo, m Model, f File) error {
 			return fmt.Errorf("%w; set HF_HOME to a folder that situ can write to", err)
 		}
 	}
-	lock := flock.New(filepath.Join(repo.locks, f.SHA256+".lock"), flock.SetPermissions(0o664))
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+	lock, err := lockFile(ctx, filepath.Join(repo.locks, f.SHA256+".lock"))
+	if err != nil {
 		return fmt.Errorf("waiting to download %s: %w", f.Name, err)
 	}
 	defer lock.Close()
@@ -93,7 +93,7 @@ func (c Cache) install(ctx context.Context, repo repo, m Model, f File) error {
 		return nil // The lock's last holder fetched it.
 	}
 	if repo.verify(blob, f) != nil {
-		if err := c.download(ctx, m, f, blob); err != nil {
+		if err := c.downloadBlob(ctx, m, f, blob); err != nil {
 			return fmt.Errorf("downloading %s: %w", f.Name, err)
 		}
 		repo.remember(blob, f)
@@ -109,6 +109,12 @@ func (c Cache) install(ctx context.Context, repo repo, m Model, f File) error {
 		return err
 	}
 	return os.Symlink(target, link)
+}
+
+func lockFile(ctx context.Context, name string) (*flock.Flock, error) {
+	lock := flock.New(name, flock.SetPermissions(0o664))
+	_, err := lock.TryLockContext(ctx, 100*time.Millisecond)
+	return lock, err
 }
 
 func exists(name string) bool {

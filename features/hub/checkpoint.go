@@ -8,10 +8,10 @@ import (
 )
 
 // Open fetches m, and returns its weights and its folder.
-func (c Cache) Open(ctx context.Context, m Model) (weights nn.Checkpoint, dir string, err error) {
+func (c Cache) Open(ctx context.Context, m Model) (weights Weights, dir string, err error) {
 	if dir, err = c.Fetch(ctx, m); err != nil {
-		return nil, "", err
+		return weights, "", err
 	}
-	weights, err = nn.OpenSafetensors(filepath.Join(dir, "model.safetensors"), m.Repo+"@"+m.Revision)
-	return weights, dir, err
+	file, err := nn.OpenSafetensors(filepath.Join(dir, "model.safetensors"), m.Repo+"@"+m.Revision)
+	return Weights{file, m.String()}, dir, err
 }

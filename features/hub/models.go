@@ -55,6 +55,14 @@ var (
 			{"model.safetensors", "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db", 90868376},
 		},
 	}
+	VGG16 = Model{
+		Repo: "timm/vgg16.tv_in1k", Revision: "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+		Job: "features", Licence: "BSD-3-Clause",
+		Files: []File{
+			{"model.safetensors", "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8", 553432986},
+		},
+	}
 
+	// All lists those of the main job.
 	All = []Model{XCLIP, DETR, MiniLM}
 )

@@ -45,16 +45,24 @@ func (r repo) remember(name string, f File) {
 // stamp names the empty file whose presence says that name, as it is now, was found to be f.
 // Stamps lie among the locks, which Hugging Face's tools ignore. It is empty if there can be none.
 func (r repo) stamp(name string, f File) string {
+	key := stampOf(name, f.SHA256)
+	if key == "" || r.locks == "" {
+		return ""
+	}
+	return filepath.Join(r.locks, key+".verified")
+}
+
+// stampOf hashes a claim with a file's place, size and time. It is empty if there is no such file.
+func stampOf(name, claim string) string {
 	target, err := filepath.EvalSymlinks(name)
-	if err != nil || r.locks == "" {
+	if err != nil {
 		return ""
 	}
 	info, err := os.Stat(target)
 	if err != nil {
 		return ""
 	}
-	key := sha256.Sum256(fmt.Appendln(nil, f.SHA256, target, info.Size(), info.ModTime().UnixNano()))
-	return filepath.Join(r.locks, fmt.Sprintf("%x.verified", key[:16]))
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendln(nil, claim, target, info.Size(), info.ModTime().UnixNano())))
 }
 
 func checksum(name string) (string, error) {
