@@ -21,6 +21,8 @@ type app struct {
 	log   *zap.Logger
 	level zap.AtomicLevel
 	given *pflag.FlagSet
+	// featuresOnly has openDevice leave out the main job's models.
+	featuresOnly bool
 }
 
 // settings returns the flags that override the configuration file, bound to c.

@@ -22,8 +22,9 @@ var errNoCard = errors.New("no NVIDIA card")
 // device is where networks run, with the main job's models on it.
 type device struct {
 	// name tells apart the devices and precisions that give different results.
-	name   string
-	models *features.Models
+	name     string
+	executor nn.Executor
+	models   *features.Models
 	// cards is nil where video is decoded in software.
 	cards decode.Cards
 }
@@ -44,11 +45,11 @@ func (a *app) openDevice(ctx context.Context) (d device, err error) {
 		say("using the CPU", zap.String("why", err.Error()))
 	}
 	executor, err := a.openCPU()
-	if err != nil {
-		return device{}, err
+	d = device{name: "cpu " + a.config.Precision, executor: executor}
+	if err == nil && !a.featuresOnly {
+		d.models, err = features.Load(ctx, executor, a.hub(), a.config.Cache)
 	}
-	models, err := features.Load(ctx, executor, a.hub(), a.config.Cache)
-	return device{name: "cpu " + a.config.Precision, models: models}, err
+	return d, err
 }
 
 func (a *app) openCPU() (nn.Executor, error) {

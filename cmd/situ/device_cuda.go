@@ -43,19 +43,21 @@ func (a *app) checkCards(ctx context.Context) (d device, err error) {
 	if c.Device, err = gpu.Open(cuda.Options{Reference: reference, CacheDir: a.config.Cache, Lost: c.lost, Log: a.log}); err != nil {
 		return d, err
 	}
-	d = device{name: "cuda", cards: c.Device}
+	d = device{name: "cuda", executor: c, cards: c.Device}
 	if err := c.CheckPixels(ctx); errors.Is(err, gpu.ErrNoDecoder) {
 		a.log.Warn("decoding in software", zap.String("why", err.Error()))
 		d.cards = nil
 	} else if err != nil {
 		return d, err
 	}
-	if d.models, err = features.Load(ctx, c, a.hub(), a.config.Cache); err != nil {
-		return d, err
-	}
-	if err := d.models.Prepare(); err != nil {
-		d.models.Close()
-		return d, err
+	if !a.featuresOnly {
+		if d.models, err = features.Load(ctx, c, a.hub(), a.config.Cache); err != nil {
+			return d, err
+		}
+		if err := d.models.Prepare(); err != nil {
+			d.models.Close()
+			return d, err
+		}
 	}
 	c.passed.Store(true)
 	a.log.Info("using the GPU", zap.String("why", "it passed its checks against the CPU"), zap.Stringer("cards", c.Device))

@@ -40,7 +40,7 @@ func (a *app) openCards(ctx context.Context) (device, error) {
 		return device{}, fmt.Errorf("there is a card, but no %s: make build CUDA=1 makes it", program)
 	}
 	if a.config.Device == "auto" {
-		if err := a.try(ctx, program, fmt.Sprint(program, info.Size(), info.ModTime().UnixNano(), driver)); err != nil {
+		if err := a.try(ctx, program, fmt.Sprint(program, info.Size(), info.ModTime().UnixNano(), driver, a.featuresOnly)); err != nil {
 			return device{}, err
 		}
 	}
@@ -86,6 +86,9 @@ func (a *app) try(ctx context.Context, program, setup string) error {
 		return nil
 	}
 	for _, model := range hub.All { // Downloads take a time of their own.
+		if a.featuresOnly {
+			break
+		}
 		if _, err := a.hub().Fetch(ctx, model); err != nil {
 			return err
 		}
