@@ -11,7 +11,10 @@ type Features struct {
 	Rev    string `json:"rev"`
 	Source string `json:"source"`
 	Model  string `json:"model"`
-	Dim    int    `json:"dim"`
+	// Weights and Preprocessing describe a model that the user chose. The main job's has neither.
+	Weights       string `json:"weights,omitempty"`
+	Preprocessing string `json:"preprocessing,omitempty"`
+	Dim           int    `json:"dim"`
 	// Spans gives each vector's start and end, in seconds from the run's first frame.
 	Spans [][2]float64 `json:"spans"`
 	// Vectors is len(Spans) rows of Dim little-endian float16 values; base64 in JSON.

@@ -14,6 +14,9 @@ var ImageNet = nn.Normalize{
 	Std:  [3]float32{0.229 * 255, 0.224 * 255, 0.225 * 255},
 }
 
+// Past this ratio of sides, a frame is squeezed rather than scaled to a huge strip.
+const longest = 16
+
 // View is a rectangle of a frame, at the size of a network's input. What lies outside the frame is black.
 type View struct {
 	Frame         *decode.Frame
@@ -33,8 +36,6 @@ func Stretch(f *decode.Frame, width, height int) View {
 // Centre views the largest square in the middle of the frame.
 func Centre(f *decode.Frame, side int) View {
 	scale := float64(side) / float64(min(f.Width, f.Height))
-	// Past this ratio of sides, the frame is squeezed rather than scaled to a huge strip.
-	const longest = 16
 	width, height := min(scaled(f.Width, scale), longest*side), min(scaled(f.Height, scale), longest*side)
 	return View{
 		Frame: f, Width: side, Height: side, scaledWidth: width, scaledHeight: height,

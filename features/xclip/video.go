@@ -16,13 +16,19 @@ var int8Ranges []byte
 // Video is the vision tower. It is safe for concurrent use.
 type Video struct{ program nn.Program }
 
+// Graph takes a clip to a vector for each frame, of any length. Its ranges suit the published weights.
+func Graph(checkpoint nn.Checkpoint) (*nn.Graph, error) {
+	g, err := visionGraph(checkpoint)
+	if err == nil {
+		g.Ranges, err = nn.DecodeRanges(int8Ranges)
+	}
+	return g, err
+}
+
 // NewVideo compiles the vision tower.
 func NewVideo(e nn.Executor, checkpoint nn.Checkpoint) (*Video, error) {
-	g, err := visionGraph(checkpoint)
+	g, err := Graph(checkpoint)
 	if err != nil {
-		return nil, err
-	}
-	if g.Ranges, err = nn.DecodeRanges(int8Ranges); err != nil {
 		return nil, err
 	}
 	program, err := e.Compile(g)
@@ -35,11 +41,26 @@ func (v *Video) Embed(clip [Frames]picture.View) ([][]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	var vectors [][]float32
-	for vector := range slices.Chunk(results[0][0], Dim) {
+	return PerFrame(results[0][0]), nil
+}
+
+// PerFrame turns the graph's output into a vector of length 1 for each frame.
+func PerFrame(output []float32) (vectors [][]float32) {
+	for vector := range slices.Chunk(output, Dim) {
 		vectors = append(vectors, unit(vector))
 	}
-	return vectors, nil
+	return vectors
+}
+
+// Pooled returns the direction of the vectors' mean, which stands for their clip.
+func Pooled(vectors [][]float32) []float32 {
+	sum := make([]float32, Dim)
+	for _, vector := range vectors {
+		for i, value := range vector {
+			sum[i] += value
+		}
+	}
+	return unit(sum)
 }
 
 // Prepare waits until the tower is compiled.

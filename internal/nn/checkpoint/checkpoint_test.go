@@ -70,8 +70,8 @@ func TestOtherFilesAreToldApart(t *testing.T) {
 		"":                "is not a checkpoint",
 		"<!DOCTYPE html>": "is not a checkpoint",
 		"version https://git-lfs.github.com/spec/v1\n": "Git LFS",
-		"\x1f\x8b\x08":  "is an archive",
-		string(module):  "state_dict()",
+		"\x1f\x8b\x08": "is an archive",
+		string(module): "state_dict()",
 		"\x80\x04\x8e\xff\xff\xff\xff\xff\xff\xff\x7f": "is cut off",
 		"cos\nmkdir\n(S'" + marker + "'\ntR.":          "holds no dictionary of tensors",
 		"}q\x00U\x01ah\x00s.":                          "holds no dictionary of tensors", // It contains itself.
