@@ -53,7 +53,7 @@ func execute(ctx context.Context) int {
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	a.addFlags(root.PersistentFlags())
-	root.AddCommand(runCommand(a), submitCommand(a), replayCommand(a), doctorCommand(a), modelsCommand(a), trainCommand(a), evalCommand(a))
+	root.AddCommand(runCommand(a), featuresCommand(a), submitCommand(a), replayCommand(a), doctorCommand(a), modelsCommand(a), trainCommand(a), evalCommand(a))
 
 	err := root.ExecuteContext(ctx)
 	if err == nil {
