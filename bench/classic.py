@@ -105,7 +105,9 @@ class SlowFast(Network):
         fast = self.stem("blocks.0.multipathway_blocks.1", x, 8, 5)
         for stage in range(4):
             at = f"blocks.{stage}.multipathway_fusion"
-            lateral = self.normed(f"{at}.conv_fast_to_slow", f"{at}.norm", fast, 2 * fast.shape[1], (7, 1, 1), (4, 1, 1))
+            lateral = self.normed(
+                f"{at}.conv_fast_to_slow", f"{at}.norm", fast, 2 * fast.shape[1], (7, 1, 1), (4, 1, 1)
+            )
             slow = self.stage(stage, 0, torch.cat([slow, lateral.relu_()], 1), 64 << stage, 1 if stage < 2 else 3)
             fast = self.stage(stage, 1, fast, 8 << stage, 3)
         return torch.cat([functional.avg_pool2d(y.float().mean(2), 7, 1).mean((2, 3)) for y in (slow, fast)], 1)

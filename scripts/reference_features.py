@@ -96,7 +96,13 @@ def c3d_cases(folder: Path) -> Iterator[Case]:
     port, mean = C3D(), torch.tensor([90.25, 97.66, 101.41])
     tensors, port_fc6 = seed(port), tapped(port, port.fc7)
     torch.save(port.state_dict(), folder / "c3d.pickle", _use_new_zipfile_serialization=False)
-    yield Case("c3d pickle", "c3d", lambda x: port_fc6((x.flip(3) - mean).movedim(3, 0)[None])[0], folder / "c3d.pickle", tensors)
+    yield Case(
+        "c3d pickle",
+        "c3d",
+        lambda x: port_fc6((x.flip(3) - mean).movedim(3, 0)[None])[0],
+        folder / "c3d.pickle",
+        tensors,
+    )
 
     model = MMActionC3D()
     tensors, fc6 = seed(model), tapped(model, model.fc7)
@@ -160,7 +166,9 @@ def decoded(video: Path) -> tuple[list[float], list[torch.Tensor]]:
     with av.open(video) as container:
         for frame in container.decode(video=0):
             untagged = frame.colorspace == 2 and (frame.width >= 1280 or frame.height > 576)
-            pictures.append(torch.from_numpy(frame.to_ndarray(format="rgb24", src_colorspace="ITU709" if untagged else None)))
+            pictures.append(
+                torch.from_numpy(frame.to_ndarray(format="rgb24", src_colorspace="ITU709" if untagged else None))
+            )
             times.append(frame.pts * frame.time_base)
             if times[-1] - times[0] >= 6:
                 break
@@ -226,7 +234,9 @@ def main() -> None:
         for network, each in cut.items():
             each.append(clips(network, *frames))
     if args.videos:
-        print("| checkpoint | vectors | f32: mean, least | centred | int8: mean, least | centred |\n" + "|---" * 6 + "|")
+        print(
+            "| checkpoint | vectors | f32: mean, least | centred | int8: mean, least | centred |\n" + "|---" * 6 + "|"
+        )
     for cases in real_cases, c3d_cases, slowfast_cases:
         for case in cases(args.keep):
             wanted = [{row: case.forward(clip) for row, clip in video.items()} for video in cut[case.network]]

@@ -64,7 +64,7 @@ class Check:
         networks = peer.networks(self.models, torch.float)
         for name, sample in samples.items():
             network = sample["Network"]
-            types = ["uint8"] if network in peer.PICTURES else ["int32", "float32"]
+            types = ["uint8"] * 2 if network in peer.PICTURES | peer.CHOSEN else ["int32", "float32"]
             inputs = (
                 torch.tensor(np.frombuffer(base64.b64decode(data), kind).reshape(shape), device=peer.DEVICE)
                 for data, kind, shape in zip(sample["Inputs"], types, sample["Shapes"], strict=False)

@@ -61,6 +61,10 @@ func (b *bench) outputs(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	chosen, err := b.chosen(ctx, t)
+	if err != nil {
+		return nil, err
+	}
 	var mu sync.Mutex
 	var failure error
 	samples := map[string]*sample{}
@@ -83,7 +87,8 @@ func (b *bench) outputs(ctx context.Context) (any, error) {
 	}
 	_, textErr := models.Text.Embed(sentence)
 	_, phraseErr := models.Phrases.Embed([]string{fmt.Sprint(sentence, time.Now().Unix())}) // One that is not in the cache.
-	err = errors.Join(textErr, phraseErr, b.show(ctx, models, nil), b.show(ctx, models, b.device))
+	err = errors.Join(textErr, phraseErr, b.show(ctx, models, nil), b.show(ctx, models, b.device),
+		b.showChosen(ctx, chosen, nil), b.showChosen(ctx, chosen, b.device))
 	return samples, errors.Join(err, failure)
 }
 
@@ -110,16 +115,21 @@ func (b *bench) describe(s *sample, c call) error {
 	return err
 }
 
-// networks gives each one's items a second, drawn from frames on the card, with as many callers as there are sources.
+// networks gives each one's items a second, with as many callers as there are sources. The main job's are drawn from frames on the card.
 func (b *bench) networks(ctx context.Context) (any, error) {
 	t := &tap{Device: b.device}
 	models, err := b.models(ctx, t)
 	if err != nil {
 		return nil, err
 	}
+	chosen, err := b.chosen(ctx, t)
+	if err != nil {
+		return nil, err
+	}
 	var calls sync.Map
 	t.seen = func(c call, _ []nn.Result) { calls.Store(c.graph.Name, c) }
-	if err := b.show(ctx, models, b.device); err != nil {
+	// The main job's call of X-CLIP comes last, and is the one that is timed.
+	if err := errors.Join(b.showChosen(ctx, chosen, b.device), b.show(ctx, models, b.device)); err != nil {
 		return nil, err
 	}
 	rates := map[string]float64{}

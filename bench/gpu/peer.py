@@ -11,8 +11,10 @@ from multiprocessing.queues import Queue
 from pathlib import Path
 from typing import Any
 
+import classic
 import cv2
 import numpy as np
+import timm
 import torch
 import transformers
 
@@ -21,6 +23,9 @@ MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 FRAMES, WINDOW_SECONDS = 4, 2
 # The shape of one item.
 PICTURES = {"xclip-vision": (FRAMES, 224, 224, 3), "detr-576x320": (1, 320, 576, 3)}
+# The same for the networks that only situ features runs. PyTorch takes fewer of their clips in a batch.
+CHOSEN = {"vgg16": (1, 224, 224, 3), "c3d": (16, 112, 112, 3), "slowfast": (32, 256, 256, 3)}
+MOST_FRAMES = 512
 
 Network = Callable[..., list[torch.Tensor]]
 
@@ -34,6 +39,7 @@ def seeded() -> dict[str, Any]:
         "microsoft/xclip-base-patch32": t.XCLIPModel(t.XCLIPConfig()),
         "facebook/detr-resnet-50": t.DetrForObjectDetection(t.DetrConfig(num_labels=91, use_pretrained_backbone=False)),
         "sentence-transformers/all-MiniLM-L6-v2": t.BertModel(bert),
+        "vgg16": timm.create_model("vgg16", num_classes=0),
     }
     for model in models.values():
         model.eval().requires_grad_(False)
@@ -52,7 +58,13 @@ def write(models: dict[str, Any], folder: Path) -> None:
     """Writes checkpoints, and tokenizers that know only single characters."""
     characters = string.ascii_lowercase + string.digits
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *("##" + c for c in characters)]
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in "c3d", "slowfast":
+        classic.save(name, folder / f"{name}.pth")
     for repo, model in models.items():
+        if repo in CHOSEN:
+            torch.save(model.state_dict(), folder / f"{repo}.pth")
+            continue
         model.save_pretrained(folder / repo)
         (folder / repo / "merges.txt").write_text("#version: 0.2\n")
         (folder / repo / "vocab.txt").write_text("\n".join(words) + "\n")
@@ -60,8 +72,9 @@ def write(models: dict[str, Any], folder: Path) -> None:
 
 def networks(models: dict[str, Any], dtype: torch.dtype) -> dict[str, Network]:
     """Returns the counterpart of each of situ's graphs, by its name."""
-    xclip, detr, bert = (model.to(DEVICE, dtype) for model in models.values())
-    for model in xclip, detr:
+    xclip, detr, bert, vgg = (model.to(DEVICE, dtype) for model in models.values())
+    c3d, slowfast = classic.C3D(), classic.SlowFast()
+    for model in xclip, detr, vgg:
         model.to(memory_format=torch.channels_last)
     mean, std = (torch.tensor(values, device=DEVICE) * 255 for values in (MEAN, STD))
 
@@ -72,7 +85,14 @@ def networks(models: dict[str, Any], dtype: torch.dtype) -> dict[str, Network]:
         result = detr(normalised(pictures))
         return [result.logits, result.pred_boxes]
 
+    def clips(name: str, pictures: torch.Tensor) -> torch.Tensor:
+        return classic.normalised(name, pictures.view(-1, *CHOSEN[name]), dtype)
+
     return {
+        "vgg16": lambda x: [vgg(normalised(x))],
+        "c3d": lambda x: [c3d(clips("c3d", x))],
+        # It picks the slow pathway's frames itself.
+        "slowfast": lambda *pathways: [slowfast(clips("slowfast", pathways[-1]))],
         "xclip-vision": lambda x: [xclip.visual_projection(xclip.vision_model(normalised(x)).pooler_output)],
         "xclip-text": lambda ids: [xclip.text_projection(xclip.text_model(ids).last_hidden_state)],
         "detr-576x320": detect,
@@ -85,15 +105,17 @@ def compiled(models: dict[str, Any], batch: int) -> tuple[dict[str, Network], di
     plain = networks(models, torch.half if DEVICE == "cuda" else torch.float)
     fast, rates = {}, {}
     torch.backends.cudnn.benchmark = True
-    for name, (count, *shape) in PICTURES.items():
+    for name, (count, *shape) in (PICTURES | CHOSEN).items():
+        items = min(batch, MOST_FRAMES // count) if name in CHOSEN else batch
+        pictures = torch.randint(256, (items * count, *shape), dtype=torch.uint8, device=DEVICE)
+        plain[name](pictures[:count])  # C3D and SlowFast make their weights on first use.
         fast[name] = torch.compile(plain[name], dynamic=False)
-        pictures = torch.randint(256, (batch * count, *shape), dtype=torch.uint8, device=DEVICE)
         for _ in range(2):  # The first round compiles.
             began, calls = time.perf_counter(), 0
             while calls == 0 or time.perf_counter() - began < 2:
                 outputs, calls = fast[name](pictures), calls + 1
             outputs[0].cpu()
-            rates[name] = calls * batch / (time.perf_counter() - began)
+            rates[name] = calls * items / (time.perf_counter() - began)
     return fast, rates
 
 

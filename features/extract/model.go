@@ -50,7 +50,7 @@ type Set []*Model
 func Load(ctx context.Context, specs []Spec, o Options) (set Set, err error) {
 	graphs, slots := make([]*nn.Graph, len(specs)), make(chan struct{}, min(4*runtime.GOMAXPROCS(0), 64))
 	for i, s := range specs {
-		weights, err := s.open(ctx, o)
+		weights, err := s.Open(ctx, o.Hub, o.CacheDir)
 		if err == nil {
 			graphs[i], err = s.bind(weights)
 		}

@@ -10,13 +10,13 @@ import (
 	"situ/internal/nn"
 )
 
-// open fetches the spec's weights if need be.
-func (s Spec) open(ctx context.Context, o Options) (hub.Weights, error) {
+// Open opens the spec's weights, and first downloads them if need be.
+func (s Spec) Open(ctx context.Context, models hub.Cache, cacheDir string) (hub.Weights, error) {
 	if s.Weights == "" && s.Hub != nil {
-		weights, _, err := o.Hub.Open(ctx, *s.Hub)
+		weights, _, err := models.Open(ctx, *s.Hub)
 		return weights, err
 	}
-	weights, err := o.Hub.OpenFile(ctx, cmp.Or(s.Weights, s.URL), o.CacheDir)
+	weights, err := models.OpenFile(ctx, cmp.Or(s.Weights, s.URL), cacheDir)
 	if err != nil && s.Weights == "" && ctx.Err() == nil {
 		err = fmt.Errorf("%w; to use a copy of your own, choose %s:weights=FILE", err, s.Name)
 	}

@@ -57,7 +57,7 @@ var (
 	}
 	VGG16 = Model{
 		Repo: "timm/vgg16.tv_in1k", Revision: "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
-		Job: "features", Licence: "BSD-3-Clause",
+		Licence: "BSD-3-Clause",
 		Files: []File{
 			{"model.safetensors", "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8", 553432986},
 		},

@@ -2,7 +2,6 @@
 package export
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,14 +81,16 @@ func (j Job) Run(ctx context.Context, videos []Video) (tally Tally, err error) {
 			err := j.do(ctx, t, advance)
 			mu.Lock()
 			defer mu.Unlock()
-			if _, fatal := errors.AsType[writeError](err); fatal || err != nil && ctx.Err() != nil {
-				return err
-			}
-			if err != nil {
+			switch _, fatal := errors.AsType[writeError](err); {
+			case err == nil:
+				tally.Done++
+			case fatal:
+				return fmt.Errorf("cannot write features: %w", err)
+			case ctx.Err() != nil:
+				return ctx.Err()
+			default:
 				tally.Failed++
 				j.Observer.Failed(failure(t.path, err))
-			} else {
-				tally.Done++
 			}
 			return nil
 		})
@@ -120,26 +121,26 @@ func (j Job) do(ctx context.Context, t task, advance func(bytes int64)) error {
 		models, g.tables = append(models, j.Models[i]), append(g.tables, table)
 	}
 
-	err := models.Video(ctx, t.path, decode.Options{Cards: j.Cards}, g)
-	if _, broken := errors.AsType[extract.BrokenError](err); broken && len(g.tables[0].start) > 0 {
-		for k, table := range g.tables {
-			err = cmp.Or(j.Format.save(table, j.base(t, t.missing[k]), partial), err)
-		}
-		return fmt.Errorf("%w; what came before is in %s%s%s", err, j.base(t, t.missing[0]), j.Format[0].extension, partial)
-	} else if err != nil {
-		return err
+	broke, suffix := models.Video(ctx, t.path, decode.Options{Cards: j.Cards}, g), ""
+	if _, ok := errors.AsType[extract.BrokenError](broke); ok && len(g.tables[0].start) > 0 {
+		suffix = partial
+		broke = fmt.Errorf("%w; what came before is in %s%s%s", broke, j.base(t, t.missing[0]), j.Format[0].extension, partial)
+	} else if broke != nil {
+		return broke
 	}
 	for k, table := range g.tables {
 		base := j.base(t, t.missing[k])
-		if err := j.Format.save(table, base, ""); err != nil {
-			return fmt.Errorf("cannot write its features: %w", err)
-		}
 		for _, part := range j.Format {
 			_ = os.Remove(base + part.extension + partial) // There is seldom one.
 		}
-		j.Observer.Wrote(t.path, base+j.Format[0].extension, len(table.start), table.dim)
+		if err := j.Format.save(table, base, suffix); err != nil {
+			return fmt.Errorf("cannot write its features: %w", err)
+		}
+		if broke == nil {
+			j.Observer.Wrote(t.path, base+j.Format[0].extension, len(table.start), table.dim)
+		}
 	}
-	return nil
+	return broke
 }
 
 // gatherer is the extract.Sink of one video.
