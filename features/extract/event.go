@@ -6,7 +6,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"situ/decode"
-	"situ/features"
 	"situ/internal/nn"
 )
 
@@ -24,14 +23,14 @@ type Event struct {
 // with that Step, gives the windows that the old options would have. Only those frames stay whole.
 func (s Set) Decoding(o decode.Options) decode.Options {
 	if len(s) > 0 {
-		o.Step, o.Sketch = s.step(), decode.Sketch{Whole: features.Step, Draw: s.sketch}
+		o.Step, o.Sketch = s.step(), decode.Sketch{Whole: wholeStep, Draw: s.sketch}
 	}
 	return o
 }
 
 // step is a grid that has every frame that a model needs.
 func (s Set) step() time.Duration {
-	step := features.Step
+	step := wholeStep
 	for _, m := range s {
 		if !m.spec.byEvent() {
 			return decode.EveryFrame
@@ -41,8 +40,8 @@ func (s Set) step() time.Duration {
 	return step
 }
 
-// sparse reports whether the model's frames are few enough to stay whole, so that it draws only those that it uses.
-func (m *Model) sparse() bool { return m.spec.byEvent() && m.spec.eventStep == features.Step }
+// sparse reports whether the model's frames stay whole, so that it draws only those that it uses.
+func (m *Model) sparse() bool { return m.spec.byEvent() && m.spec.eventStep == wholeStep }
 
 // sketch draws a frame for each model that may come to see it.
 func (s Set) sketch(f decode.Shown) (err error) {

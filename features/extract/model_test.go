@@ -14,7 +14,6 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"situ/decode"
-	"situ/features"
 	"situ/features/hub"
 	"situ/features/internal/reference"
 	"situ/features/internal/seeded"
@@ -189,10 +188,10 @@ func TestAnEventHasTheVectorsOfTheFileAndLeavesTheMainJobItsFrames(t *testing.T)
 		return all
 	}
 	var plain [][]byte
-	main := decode.Options{Step: features.Step}
+	main := decode.Options{Step: wholeStep}
 	eachWindow(t, testenv.Sample(t), main, func(w *decode.Window) { plain = append(plain, thumbnails(w)) })
 	eachWindow(t, testenv.Sample(t), set.Decoding(main), func(w *decode.Window) {
-		thin := w.Thin(features.Step)
+		thin := w.Thin(wholeStep)
 		defer thin.Release()
 		require.Equal(t, plain[0], thumbnails(thin))
 		events, err := set.Events(w)

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"situ/decode"
-	"situ/features"
 	"situ/features/c3d"
 	"situ/features/hub"
 	"situ/features/slowfast"
@@ -39,8 +38,12 @@ type Network struct {
 	vectors func(output []float32, layer string) [][]float32
 }
 
-// frameLayer gives a vector for each frame of a clip.
-const frameLayer = "frame"
+const (
+	// frameLayer gives a vector for each frame of a clip.
+	frameLayer = "frame"
+	// wholeStep is the grid of X-CLIP's events, and so of the main job's. Its frames are few enough to be kept whole.
+	wholeStep = decode.WindowLength / (2 * xclip.Frames)
+)
 
 // Networks lists them all.
 var Networks = []*Network{
@@ -62,7 +65,7 @@ var Networks = []*Network{
 	{
 		Name: "xclip", Hub: &hub.XCLIP, layers: []string{"event", frameLayer}, markers: []string{"vision_model.embeddings.class_embedding"},
 		graph: func(checkpoint nn.Checkpoint, _ string) (*nn.Graph, error) { return xclip.Graph(checkpoint) },
-		short: xclip.Side, side: xclip.Side, frames: xclip.Frames, eventStep: features.Step,
+		short: xclip.Side, side: xclip.Side, frames: xclip.Frames, eventStep: wholeStep,
 		vectors: func(output []float32, layer string) [][]float32 {
 			if layer == frameLayer {
 				return xclip.PerFrame(output)

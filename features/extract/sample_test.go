@@ -14,7 +14,6 @@ import (
 	"pgregory.net/rapid"
 
 	"situ/decode"
-	"situ/features"
 	"situ/internal/nn"
 )
 
@@ -137,7 +136,7 @@ func TestCountsAndSpansFollowTheFormulas(t *testing.T) {
 func TestEachEventIsCutAsAVideoOfItsOwn(t *testing.T) {
 	set := numbering(t, "vgg16", "c3d", "slowfast", "xclip:rate=1")
 	var lines [4][]string
-	eachWindow(t, variable(t), set.Decoding(decode.Options{Step: features.Step}), func(w *decode.Window) {
+	eachWindow(t, variable(t), set.Decoding(decode.Options{Step: wholeStep}), func(w *decode.Window) {
 		events, err := set.Events(w)
 		require.NoError(t, err)
 		for model, e := range events {

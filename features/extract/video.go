@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"situ/decode"
-	"situ/features"
 )
 
 // Sink receives a video's vectors, each model's in order.
@@ -35,7 +34,7 @@ func (s Set) Video(ctx context.Context, uri string, o decode.Options, sink Sink)
 	p.events = slices.DeleteFunc(slices.Clone(s), func(m *Model) bool { return !m.spec.byEvent() })
 	o.Step, o.Sketch = s.step(), decode.Sketch{Draw: p.draw}
 	if slices.ContainsFunc(s, (*Model).sparse) {
-		o.Sketch.Whole = features.Step
+		o.Sketch.Whole = wholeStep
 	}
 	var err error
 	if p.source, err = decode.Open(ctx, uri, o); err != nil {
