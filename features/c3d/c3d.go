@@ -8,7 +8,10 @@ import (
 )
 
 // The network sees Frames squares of size Side.
-const Frames, Side = 16, 112
+const (
+	Frames = 16
+	Side   = 112
+)
 
 // layout is what differs between checkpoints.
 type layout struct {

@@ -43,15 +43,17 @@ func (s Spec) eventClip(dense *decode.Window) (c clip, err error) {
 	w := dense.Thin(s.eventStep)
 	defer w.Release()
 	edge := func(k int) time.Duration { return w.Start + (w.End-w.Start)*time.Duration(k)/time.Duration(s.frames) }
-	c.pictures = make(pictures, s.frames)
+	var square []byte
 	for k, i := 0, 0; k < s.frames; k++ {
 		for i+1 < len(w.Frames) && w.Frames[i+1].Time < edge(k+1) {
-			i++
+			i, square = i+1, nil
 		}
-		if c.pictures[k], err = s.draw(w.Frames[i]); err != nil {
-			return c, err
+		if square == nil {
+			if square, err = s.draw(w.Frames[i]); err != nil {
+				return c, err
+			}
 		}
-		c.spans = append(c.spans, Span{edge(k), edge(k + 1)})
+		c.pictures, c.spans = append(c.pictures, square), append(c.spans, Span{edge(k), edge(k + 1)})
 	}
 	if s.layer != frameLayer {
 		c.spans = []Span{{w.Start, w.End}}

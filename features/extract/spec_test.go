@@ -13,7 +13,7 @@ func TestParse(t *testing.T) {
 	t.Setenv("HOME", "/home/me")
 	for text, want := range map[string]string{
 		"vgg16":                              "vgg16 fc7: frames at the video's rate, stride 8",
-		" VGG16: layer=FC6, rate=3 ":         "vgg16 fc6: frames at 3 a second, stride 1",
+		"VGG16 : layer=FC6, rate= 3":         "vgg16 fc6: frames at 3 a second, stride 1",
 		"c3d:rate=30,name=even":              "even fc6: clips of 16 frames at 30 a second, stride 8",
 		"slowfast:stride=15":                 "slowfast pool: clips of 32 frames at 15 a second, stride 15",
 		"xclip:stride=2":                     "xclip frame: frames at the video's rate, stride 2",

@@ -8,7 +8,10 @@ import (
 )
 
 // The fast pathway sees Frames squares of size Side.
-const Frames, Side = 32, 256
+const (
+	Frames = 32
+	Side   = 256
+)
 
 // SlowFrames picks the slow pathway's frames from those, as evenly as can be from the first to the last.
 var SlowFrames = []int{0, 4, 8, 13, 17, 22, 26, 31}
