@@ -62,9 +62,9 @@ func TestASketchSeesEveryFrameAndLeavesTheWholeOnesAsTheyWere(t *testing.T) {
 					}
 				}
 				assert.LessOrEqual(t, whole, len(thin.Frames)+2)
-				dense.Release()
-				assert.Equal(t, want, summarise(t, thin))
 				thin.Release()
+				assert.Equal(t, want, summarise(t, thin))
+				dense.Release()
 			}
 			_, err = source.Next()
 			require.ErrorIs(t, err, io.EOF)

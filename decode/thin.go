@@ -6,21 +6,20 @@ import "time"
 const EveryFrame = time.Nanosecond
 
 // Thin returns the window that a source with the given Step would have given in w's place. The Step of w's own source
-// must divide it. The two share their frames, and each is released by itself.
+// must divide it. It only borrows w's frames: it is valid until w is released, and needs no Release.
 func (w *Window) Thin(step time.Duration) *Window {
-	thin := &Window{Start: w.Start, End: w.End, Gap: w.Gap}
-	g := grid(step)
+	thin, g := *w, grid(step)
+	thin.Frames, thin.bytes, thin.released = nil, 0, true
 	for i, f := range w.Frames {
-		switch {
-		case f.Time < w.Start: // It is held over, and needed only if the first cell has no frame of its own.
-			if i+1 == len(w.Frames) || g.cell(w.Frames[i+1].Time) > w.Start {
-				thin.add(f)
-			}
-		case i == 0 || g.opens(f.Time, w.Frames[i-1].Time):
-			thin.add(f)
+		sampled := i == 0 || g.opens(f.Time, w.Frames[i-1].Time)
+		if f.Time < w.Start { // It is held over, and needed only if the first cell has no frame of its own.
+			sampled = i+1 == len(w.Frames) || g.cell(w.Frames[i+1].Time) > w.Start
+		}
+		if sampled {
+			thin.Frames, thin.bytes = append(thin.Frames, f), thin.bytes+f.bytes
 		}
 	}
-	return thin
+	return &thin
 }
 
 // opens reports whether a frame is the first of its cell, given the time of the one before it.

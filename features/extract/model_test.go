@@ -191,9 +191,7 @@ func TestAnEventHasTheVectorsOfTheFileAndLeavesTheMainJobItsFrames(t *testing.T)
 	main := decode.Options{Step: wholeStep}
 	eachWindow(t, testenv.Sample(t), main, func(w *decode.Window) { plain = append(plain, thumbnails(w)) })
 	eachWindow(t, testenv.Sample(t), set.Decoding(main), func(w *decode.Window) {
-		thin := w.Thin(wholeStep)
-		defer thin.Release()
-		require.Equal(t, plain[0], thumbnails(thin))
+		require.Equal(t, plain[0], thumbnails(w.Thin(wholeStep)))
 		events, err := set.Events(w)
 		require.NoError(t, err)
 		e := events[0]

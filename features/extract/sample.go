@@ -41,7 +41,6 @@ func (n *Network) draw(f *decode.Frame) ([]byte, error) {
 // eventClip divides a window evenly, and takes for each part the latest sampled frame that begins before its end.
 func (s Spec) eventClip(dense *decode.Window) (c clip, err error) {
 	w := dense.Thin(s.eventStep)
-	defer w.Release()
 	edge := func(k int) time.Duration { return w.Start + (w.End-w.Start)*time.Duration(k)/time.Duration(s.frames) }
 	var square []byte
 	for k, i := 0, 0; k < s.frames; k++ {

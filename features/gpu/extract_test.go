@@ -65,9 +65,7 @@ func TestChosenNetworksFitTheCardAndGetItsFrames(t *testing.T) {
 		w, err := source.Next()
 		require.NoError(t, err)
 		defer w.Release()
-		thin := w.Thin(features.Step)
-		defer thin.Release()
-		assert.Equal(t, cards != nil, thin.OnCard())
+		assert.Equal(t, cards != nil, w.Thin(features.Step).OnCard())
 		seen[i], err = set.Events(w)
 		require.NoError(t, err)
 	}
