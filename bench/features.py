@@ -49,7 +49,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer-python", default=sys.executable, help="an interpreter with the peer's packages")
     parser.add_argument("--no-peer", action="store_true")
-    parser.add_argument("--seconds", type=int, default=60, help="how long each clip is, once it is looped")
+    parser.add_argument("--seconds", type=int, default=40, help="how long each clip is, once it is looped")
     parser.add_argument("models", nargs="*", default=MODELS)
     args = parser.parse_args()
     subprocess.run(["go", "build", "-o", PARTS, "./bench/parts"], cwd=ROOT, check=True)

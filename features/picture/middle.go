@@ -58,34 +58,50 @@ func tents(samples, scaled, start, count int, total float64) []tent {
 	return all
 }
 
-// resample draws a view that is cut from the scaled frame, given the unscaled one. It sums down the columns, eight bytes
-// at a time, and then along the row. It rounds only once.
+// The precision of the weights down a column, and along a row.
+const downBits, acrossBits = 8, 16
+
+// resample draws a view that is cut from the scaled frame, given the unscaled one. It rounds only once.
 func (v View) resample(dst []byte, image *decode.Image) {
-	const downBits, acrossBits, even = 8, 16, 0x00ff00ff00ff00ff
-	const shift = downBits + acrossBits
 	across := tents(image.Width, v.scaledWidth, int(v.origin.X), v.Width, 1<<acrossBits)
 	left, last := across[0].first, across[v.Width-1]
-	row := make([]uint16, (3*(last.first+len(last.weights)-left)+7)&^7)
-	pix := image.Pix[3*left : cap(image.Pix)] // An image has room after its last row.
-	for _, down := range tents(image.Height, v.scaledHeight, int(v.origin.Y), v.Height, 1<<downBits) {
-		for x := 0; x < len(row); x += 8 {
-			var a, b uint64
-			at := down.first*image.Stride + x
-			for _, weight := range down.weights {
-				word := binary.LittleEndian.Uint64(pix[at : at+8])
-				a, b, at = a+word&even*weight, b+word>>8&even*weight, at+image.Stride
-			}
-			sums := (*[8]uint16)(row[x:])
-			sums[0], sums[2], sums[4], sums[6] = uint16(a), uint16(a>>16), uint16(a>>32), uint16(a>>48)
-			sums[1], sums[3], sums[5], sums[7] = uint16(b), uint16(b>>16), uint16(b>>32), uint16(b>>48)
+	row := make([]uint16, (3*(last.first+len(last.weights)-left)+15)&^15)
+	for y, down := range tents(image.Height, v.scaledHeight, int(v.origin.Y), v.Height, 1<<downBits) {
+		sumDown(row, image.Pix[down.first*image.Stride+3*left:cap(image.Pix)], image.Stride, down.weights) // An image has room after its last row.
+		sumAcross(dst[3*y*v.Width:], row, left, across)
+	}
+}
+
+// sumDown weighs the rows that begin at pix, with four sums side by side in each word.
+func sumDown(row []uint16, pix []byte, stride int, weights []uint64) {
+	const even = 0x00ff00ff00ff00ff
+	spread := func(sums *[8]uint16, a, b uint64) {
+		sums[0], sums[2], sums[4], sums[6] = uint16(a), uint16(a>>16), uint16(a>>32), uint16(a>>48)
+		sums[1], sums[3], sums[5], sums[7] = uint16(b), uint16(b>>16), uint16(b>>32), uint16(b>>48)
+	}
+	for x := 0; x < len(row); x += 16 {
+		var a, b, c, d uint64
+		at := x
+		for _, weight := range weights {
+			words := (*[16]byte)(pix[at : at+16])
+			first, second := binary.LittleEndian.Uint64(words[:]), binary.LittleEndian.Uint64(words[8:])
+			a, b = a+first&even*weight, b+first>>8&even*weight
+			c, d, at = c+second&even*weight, d+second>>8&even*weight, at+stride
 		}
-		for _, t := range across {
-			r, g, b, at := uint64(1<<shift/2), uint64(1<<shift/2), uint64(1<<shift/2), 3*(t.first-left)
-			for _, weight := range t.weights {
-				p := row[at : at+3]
-				r, g, b, at = r+uint64(p[0])*weight, g+uint64(p[1])*weight, b+uint64(p[2])*weight, at+3
-			}
-			dst[0], dst[1], dst[2], dst = byte(r>>shift), byte(g>>shift), byte(b>>shift), dst[3:]
+		spread((*[8]uint16)(row[x:]), a, b)
+		spread((*[8]uint16)(row[x+8:]), c, d)
+	}
+}
+
+// sumAcross makes a pixel for each tent, from a row that begins at sample left.
+func sumAcross(dst []byte, row []uint16, left int, across []tent) {
+	const shift = downBits + acrossBits
+	for x, t := range across {
+		r, g, b, at := uint64(1<<shift/2), uint64(1<<shift/2), uint64(1<<shift/2), 3*(t.first-left)
+		for _, weight := range t.weights {
+			p := (*[3]uint16)(row[at : at+3])
+			r, g, b, at = r+uint64(p[0])*weight, g+uint64(p[1])*weight, b+uint64(p[2])*weight, at+3
 		}
+		*(*[3]byte)(dst[3*x:]) = [3]byte{byte(r >> shift), byte(g >> shift), byte(b >> shift)}
 	}
 }
