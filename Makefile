@@ -33,7 +33,7 @@ run: export SITU_SRC = $(value SRC)
 run: build $(SAMPLE)
 	bin/situ run -- "$(if $(filter file,$(origin SRC)),$(SAMPLE),$$SITU_SRC)"
 
-test: lint build $(SAMPLE) $(TOOLS)/kafka-libs.done $(TOOLS)/servers.done $(SIMULATOR)/libcuda.so.1
+test: lint build $(SAMPLE) $(TOOLS)/kafka-libs.done $(TOOLS)/servers.done $(TOOLS)/consumer.done $(SIMULATOR)/libcuda.so.1
 	bin/situ models fetch
 	$(WITH) go test -timeout 15m ./...
 	LD_LIBRARY_PATH="$(CURDIR)/$(SIMULATOR)" $(WITH) go test -tags cuda ./internal/nn/cuda ./features/gpu

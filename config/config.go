@@ -24,6 +24,8 @@ type Config struct {
 	Models string
 	// Verbs, if set, is the user's vocabulary file.
 	Verbs string
+	// Features lists more models whose vectors each event gets, as situ features takes them.
+	Features []string
 	// LogLevel is debug, info, warn or error.
 	LogLevel string
 	// HTTP, if set, is where health and metrics are served.

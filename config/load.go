@@ -39,6 +39,7 @@ func (f folder) config(c *Config) yamlfile.Reader {
 		"precision": yamlfile.Scalar(&c.Precision, precisions.parse),
 		"models":    yamlfile.Scalar(&c.Models, f.path),
 		"verbs":     yamlfile.Scalar(&c.Verbs, f.path),
+		"features":  yamlfile.OneOrMore(yamlfile.Append(&c.Features, f.model)),
 		"log_level": yamlfile.Scalar(&c.LogLevel, logLevels.parse),
 		"http":      yamlfile.Scalar(&c.HTTP, func(text string) (string, error) { return text, checkListener(text) }),
 		"retention": yamlfile.Mapping(yamlfile.Keys{
@@ -78,6 +79,18 @@ func (f folder) uri(text string) (string, error) {
 		return text, nil
 	}
 	return f.path(text)
+}
+
+var weightsSetting = regexp.MustCompile(`\bweights\s*=\s*([^,]+)`)
+
+// model makes the path of a model's weights start at the file's folder.
+func (f folder) model(text string) (string, error) {
+	at := weightsSetting.FindStringSubmatchIndex(text)
+	if at == nil {
+		return text, nil
+	}
+	weights, err := f.uri(text[at[2]:at[3]])
+	return text[:at[2]] + weights + text[at[3]:], err
 }
 
 func (f folder) path(text string) (string, error) {

@@ -18,6 +18,7 @@ import (
 	"situ/events/relations"
 	"situ/events/ssr"
 	"situ/features"
+	"situ/features/extract"
 	"situ/sinks/kafka"
 	"situ/sinks/store"
 )
@@ -44,6 +45,8 @@ type Job struct {
 	Models    *features.Models
 	Lexicon   *ssr.Lexicon
 	Relations *relations.Model
+	// Extra holds the models whose vectors the user has asked for too.
+	Extra extract.Set
 	// Cards is nil where video is decoded in software.
 	Cards decode.Cards
 	// Engine names the program's version and its arithmetic, both of which affect results.

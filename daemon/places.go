@@ -35,7 +35,7 @@ func (j Job) slots() int {
 func (j Job) decoding(in input, threads int) decode.Options {
 	o := in.options()
 	o.Step, o.Cards, o.Threads = features.Step, j.Cards, min(max(runtime.GOMAXPROCS(0)/2, 1), threads)
-	return o
+	return j.Extra.Decoding(o)
 }
 
 // turn is the places that one input holds.

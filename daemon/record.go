@@ -4,12 +4,15 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"situ/config"
 	"situ/daemon/monitor"
 	"situ/decode"
 	"situ/events"
 	"situ/events/ssr"
 	"situ/features"
+	"situ/features/extract"
 	"situ/features/picture"
 	"situ/features/xclip"
 	"situ/internal/nn"
@@ -19,18 +22,21 @@ import (
 type analysis struct {
 	*features.Window
 	decoded *decode.Window
+	extra   []extract.Event
 }
 
 // analyse needs a slot of the gate.
 func (r *running) analyse(decoded *decode.Window, reduced bool, meter *monitor.Source) (*analysis, error) {
 	defer meter.Work(monitor.Features)()
 	meter.Spent(monitor.Decode, decoded.Took-decoded.Waited)
-	analyse := r.Models.Analyse
-	if reduced {
-		analyse = r.Models.Skim
+	a, analyse := &analysis{decoded: decoded}, r.Models.Skim
+	var group errgroup.Group
+	if !reduced {
+		analyse = r.Models.Analyse
+		group.Go(func() (err error) { a.extra, err = r.Extra.Events(decoded); return err })
 	}
-	w, err := analyse(decoded)
-	return &analysis{w, decoded}, err
+	group.Go(func() (err error) { a.Window, err = analyse(decoded.Thin(features.Step)); return err })
+	return a, group.Wait()
 }
 
 // record fills in what a run's records do not share.
@@ -59,7 +65,7 @@ func (e event) record(r events.Record) events.Record {
 	return r
 }
 
-// vectors returns an event's embeddings. Each stands for an equal part of the event.
+// vectors returns an event's embeddings. Each of the main job's stands for an equal part of the event.
 func (e event) vectors(record events.Record) []events.Features {
 	if e.analysis == nil {
 		return nil
@@ -75,7 +81,17 @@ func (e event) vectors(record events.Record) []events.Features {
 	for k := range vectors {
 		f.Spans = append(f.Spans, [2]float64{edge(k), edge(k + 1)})
 	}
-	return []events.Features{f}
+	all, shift := []events.Features{f}, record.Start-e.analysis.Start
+	for _, extra := range e.analysis.extra {
+		f.Model, f.Weights, f.Preprocessing, f.Dim, f.Vectors, f.Spans = extra.Model, extra.Weights, extra.Preprocessing, extra.Dim, extra.Vectors, nil
+		for _, span := range extra.Spans {
+			f.Spans = append(f.Spans, [2]float64{events.Round(span[0] + shift), events.Round(span[1] + shift)})
+		}
+		if len(f.Spans) > 0 {
+			all = append(all, f)
+		}
+	}
+	return all
 }
 
 func duration(seconds float64) time.Duration {

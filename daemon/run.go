@@ -45,7 +45,7 @@ func (r *running) newRun(in input, kind store.Kind, id string, meter *monitor.So
 
 func (r *running) claimedRun(in input, kind store.Kind, id string, meter *monitor.Source, claim io.Closer) *run {
 	models := features.Names()
-	rev := sha256.Sum256(fmt.Append(nil, r.Engine, models, r.Lexicon.ID(), r.Relations.ID(), in.Zones, in.StartTime))
+	rev := sha256.Sum256(fmt.Append(nil, r.Engine, models, r.Lexicon.ID(), r.Relations.ID(), r.Extra.ID(), in.Zones, in.StartTime))
 	return &run{
 		running: r, kind: kind, meter: meter, claim: claim,
 		next: events.Record{

@@ -8,6 +8,7 @@ import (
 
 	"situ/daemon"
 	"situ/events/verbs"
+	"situ/features/extract"
 	"situ/features/hub"
 	"situ/sinks/lines"
 )
@@ -38,7 +39,9 @@ func doctorCommand(a *app) *cobra.Command {
 // examineConfiguration has little left to do: a fault in the file has ended the command already, with its line.
 func (a *app) examineConfiguration() daemon.Finding {
 	f := daemon.Finding{Subject: "configuration", Detail: fmt.Sprintf("is valid, with %d sources", len(a.config.Sources))}
-	if _, err := verbs.Load(a.config.Verbs); err != nil {
+	if _, err := extract.Parse(a.config.Features...); err != nil {
+		f.Failed, f.Detail, f.Mend = true, err.Error(), "correct the key features"
+	} else if _, err := verbs.Load(a.config.Verbs); err != nil {
 		f.Failed, f.Detail, f.Mend = true, err.Error(), "correct the vocabulary file"
 	} else if len(a.config.Sources) == 0 && !a.config.Cluster.Worker {
 		f.Mend = "to check a camera, name it here or under sources in --config"

@@ -12,6 +12,7 @@ import (
 	"situ/daemon"
 	"situ/daemon/monitor"
 	"situ/events/relations"
+	"situ/features/extract"
 	"situ/render"
 )
 
@@ -19,6 +20,7 @@ import (
 type runFlags struct {
 	sourceFlags
 	render         string
+	features       []string
 	asJSON, worker bool
 }
 
@@ -41,6 +43,9 @@ Cameras are dialled again whenever they fail. SIGHUP reloads the configuration f
 		RunE: func(cmd *cobra.Command, args []string) error {
 			complete := func(c *config.Config) error {
 				c.Cluster.Worker = c.Cluster.Worker || f.worker
+				if f.features != nil {
+					c.Features = f.features
+				}
 				if len(args) == 0 && c.Sources == nil && !c.Cluster.Worker {
 					return errors.New("name a file, folder, URL or device to read, here or under sources in --config")
 				}
@@ -59,6 +64,7 @@ Cameras are dialled again whenever they fail. SIGHUP reloads the configuration f
 	f.add(flags)
 	flags.BoolVar(&f.watch, "watch", false, "keep taking each folder's new files, once each")
 	flags.BoolVar(&f.worker, "worker", false, "also take a share of the cameras and files given to situ submit")
+	flags.StringArrayVar(&f.features, "features", nil, "also publish this `model`'s vectors for each event, as situ features names it; repeat it for several")
 	flags.StringVar(&f.render, "render", "", "write a copy of the video, with boxes, skeletons and sentences, to this .mp4 `file`")
 	flags.BoolVar(&f.asJSON, "json", false, "print records as JSON on a terminal too")
 	return cmd
@@ -66,6 +72,10 @@ Cameras are dialled again whenever they fail. SIGHUP reloads the configuration f
 
 // run does the main job. complete lays the command line over a configuration that has been reloaded.
 func (a *app) run(ctx context.Context, f runFlags, complete func(*config.Config) error) (err error) {
+	specs, err := extract.Parse(a.config.Features...)
+	if err != nil {
+		return usageError{fmt.Errorf("features: %w", err)}
+	}
 	job := daemon.Job{Config: a.config, Observer: a.terminal.observer(f.asJSON), Monitor: monitor.New(), Log: a.log}
 	if f.render != "" {
 		renderer, refusal := a.newRenderer(f.render)
@@ -85,6 +95,9 @@ func (a *app) run(ctx context.Context, f runFlags, complete func(*config.Config)
 		defer stop()
 	}
 	p, err := a.perceive(ctx)
+	if err == nil {
+		job.Extra, err = a.loadFeatures(ctx, p.device, specs)
+	}
 	if ctx.Err() != nil && daemon.Endless(a.config) {
 		return nil
 	} else if err != nil {

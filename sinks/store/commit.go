@@ -123,8 +123,8 @@ func (b *batch) addFeatures(f events.Features) error {
 	if err != nil {
 		return err
 	}
-	b.add(`INSERT OR REPLACE INTO features (id, model, rev, dim, spans, vectors) VALUES (?, ?, ?, ?, ?, ?)`,
-		f.ID, f.Model, f.Rev, f.Dim, string(spans), f.Vectors)
+	b.add(`INSERT OR REPLACE INTO features (id, model, rev, dim, spans, vectors, weights, preprocessing) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+		f.ID, f.Model, f.Rev, f.Dim, string(spans), f.Vectors, f.Weights, f.Preprocessing)
 	if !b.publish {
 		return nil
 	}

@@ -66,11 +66,12 @@ func (s *Store) Features(ctx context.Context, id string) iter.Seq2[events.Featur
 	return query(ctx, s, func(rows *sql.Rows, f *events.Features) error {
 		var spans sql.RawBytes
 		f.Schema, f.ID = events.FeaturesSchema, id
-		if err := rows.Scan(&f.Rev, &f.Source, &f.Model, &f.Dim, &spans, &f.Vectors); err != nil {
+		if err := rows.Scan(&f.Rev, &f.Source, &f.Model, &f.Dim, &spans, &f.Vectors, &f.Weights, &f.Preprocessing); err != nil {
 			return err
 		}
 		return json.Unmarshal(spans, &f.Spans)
-	}, `SELECT rev, source, model, dim, spans, vectors FROM features JOIN events USING (id) WHERE id = ? ORDER BY model`, id)
+	}, `SELECT rev, source, model, dim, spans, vectors, weights, preprocessing
+		FROM features JOIN events USING (id) WHERE id = ? ORDER BY model`, id)
 }
 
 // query yields rows one at a time, from one snapshot. An error is the last thing that it yields.

@@ -3,6 +3,9 @@ ALTER TABLE events ADD seq INTEGER NOT NULL DEFAULT 0;       -- its last row of 
 UPDATE events SET stored_ms = unixepoch() * 1000, seq = ifnull((SELECT max(seq) FROM outbox), 0);
 CREATE INDEX events_by_age ON events (stored_ms, seq, final);
 
+ALTER TABLE features ADD weights TEXT NOT NULL DEFAULT '';
+ALTER TABLE features ADD preprocessing TEXT NOT NULL DEFAULT '';
+
 -- How many rows of the outbox each source has.
 CREATE TABLE depths (
     key      TEXT PRIMARY KEY,
