@@ -46,14 +46,14 @@ func TestMiddleIsResizeAndCentreCrop(t *testing.T) {
 		"640x272": "301:128,crop=112:112:94:8", "1920x1080": "227:128,crop=112:112:58:8", "320x240": "170:128,crop=112:112:29:8",
 		"64x96": "128:192,crop=112:112:8:40", "128x128": "128:128,crop=112:112:8:8",
 	} {
-		path := encoded(t, fmt.Sprintf("-i %s -ss 5 -frames:v 1 -vf scale=%s,setsar=1 -colorspace bt709", testenv.Sample(t), size))
+		path := encoded(t, fmt.Sprintf("-ss 5 -i %s -frames:v 1 -vf scale=%s,setsar=1 -colorspace bt709", testenv.Sample(t), size))
 		want := testenv.FFmpeg(t, "-i", path, "-sws_flags", "bilinear", "-vf", "format=rgb24,format=gbrp,scale="+filter, "-pix_fmt", "rgb24", "-f", "rawvideo", "-")
 		assert.Less(t, meanDifference(want, middleOf(t, path, 128, 112)), 0.3, size)
 	}
 }
 
 func TestMiddleIsTheSameHoweverThePictureIsStored(t *testing.T) {
-	sample := "-i " + testenv.Sample(t) + " -ss 5 -frames:v 1 -qp 0 "
+	sample := "-ss 5 -i " + testenv.Sample(t) + " -frames:v 1 -qp 0 "
 	want := middleOf(t, encoded(t, sample), 224, 224)
 	for name, path := range map[string]string{
 		"turned":      encoded(t, "-display_rotation 90 -i "+encoded(t, sample+"-vf transpose=clock -colorspace smpte170m")+" -c copy"),
