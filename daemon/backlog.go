@@ -6,6 +6,7 @@ import (
 
 	"situ/decode"
 	"situ/events"
+	"situ/features"
 )
 
 const (
@@ -45,8 +46,9 @@ func (b *backlog) push(p piece, reason events.Reason) {
 	b.pieces = append(b.pieces, p)
 	var bytes, count int64
 	b.drop(reason, func(old piece) bool {
-		bytes, count = bytes+old.window.Bytes(), count+1
-		crowded := bytes > backlogBytes || old.window.OnCard() && count >= decode.CardWindows
+		whole := old.window.Thin(features.Step)
+		bytes, count = bytes+whole.Bytes(), count+1
+		crowded := bytes > backlogBytes || whole.OnCard() && count >= decode.CardWindows
 		return count > 1 && (crowded || p.queued.Sub(old.queued) > shedAfter)
 	})
 	select {

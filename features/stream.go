@@ -71,8 +71,9 @@ func readAhead[T any](ctx context.Context, m *Models, source Windows, analyse fu
 		if err != nil {
 			return err
 		}
-		room, cost := m.ahead, min(decoded.Bytes(), aheadBytes) // A window that is larger than the budget goes alone.
-		if decoded.OnCard() {
+		whole := decoded.Thin(Step)                           // Any frames between these have been sketched, and have no pictures left.
+		room, cost := m.ahead, min(whole.Bytes(), aheadBytes) // A window that is larger than the budget goes alone.
+		if whole.OnCard() {
 			room, cost = leased, 1
 		}
 		if err := room.Acquire(ctx, cost); err != nil {

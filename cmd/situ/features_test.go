@@ -13,18 +13,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.uber.org/zap"
 
-	"situ/config"
 	"situ/decode"
 	"situ/events"
-	"situ/features"
-	"situ/features/extract"
 	"situ/internal/nn"
 	"situ/internal/testenv"
 	"situ/sinks"
-	"situ/sinks/kafka"
-	"situ/sinks/store"
 )
 
 // featuresIn returns situ features, to be run in a folder.
@@ -159,55 +153,40 @@ func TestTheManualsConsumerReadsAnEventsVectors(t *testing.T) {
 	for line := range strings.Lines(string(contents(t, script))) {
 		require.Contains(t, string(contents(t, testenv.Root(t, "docs", "features.md"))), line)
 	}
-	a := &app{config: config.Default(), terminal: &terminal{Writer: t.Output()}, log: zap.NewNop(), featuresOnly: true}
-	a.config.Device = "cpu"
-	d, err := a.openDevice(t.Context())
-	require.NoError(t, err)
-	specs, err := extract.Parse("xclip:layer=frame")
-	require.NoError(t, err)
-	set, err := a.loadFeatures(t.Context(), d, specs)
-	require.NoError(t, err)
-	defer set.Close()
-	source, err := decode.Open(t.Context(), testenv.Sample(t), set.Decoding(decode.Options{Step: features.Step}))
-	require.NoError(t, err)
-	defer source.Close()
-	window, err := source.Next()
-	require.NoError(t, err)
-	defer window.Release()
-	chosen, err := set.Events(window)
-	require.NoError(t, err)
-
-	e, record := chosen[0], events.Record{ID: "hall:0", Rev: "1", Source: "hall"}
-	f := events.Features{
-		Schema: events.FeaturesSchema, ID: record.ID, Rev: record.Rev, Source: record.Source,
-		Model: e.Model, Weights: e.Weights, Preprocessing: e.Preprocessing, Dim: e.Dim, Spans: e.Spans, Vectors: e.Vectors,
+	broker, path := testenv.Kafka(t), clip(t, "a.mp4", "-t 4")
+	plain := run(t, path).exits(0).records
+	p := run(t, "--kafka", broker.Addr, "--config", write(t, "situ.yaml", []byte("features: ['xclip:rate=3,name=thrice', xclip]")), path).exits(0)
+	for i, r := range p.records {
+		assert.NotEqual(t, plain[i].Rev, r.Rev)
+		r.Rev = plain[i].Rev
+		assert.Equal(t, plain[i], r, "chosen models change no event")
 	}
-	message, err := sinks.EncodeFeatures(f)
-	require.NoError(t, err)
-	testenv.Validate(t, sinks.FeaturesTopic, message)
-	broker := testenv.Kafka(t)
-	db, err := store.Open(t.TempDir())
-	require.NoError(t, err)
-	defer db.Close()
-	require.NoError(t, db.Commit(t.Context(), store.Change{Live: &record, Features: []events.Features{f}, Publish: true}))
-	a.config.Kafka.Brokers = []string{broker.Addr}
-	relay := kafka.Start(db, a.config.Kafka, a.log)
-	defer relay.Close()
-	require.NoError(t, relay.Flush(t.Context()))
 
 	consumer := python(t, script, broker.Addr)
 	printed, err := consumer.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, consumer.Start())
 	t.Cleanup(func() { _ = consumer.Wait() })
-	lines := bufio.NewScanner(printed)
-	for i, span := range e.Spans {
-		require.True(t, lines.Scan())
-		var got [2]float64
-		first := make([]float32, 3)
-		_, err := fmt.Sscanf(lines.Text(), "hall xclip %g %g [%g, %g, %g]", &got[0], &got[1], &first[0], &first[1], &first[2])
-		require.NoError(t, err, lines.Text())
-		assert.Equal(t, span, got)
-		assert.Equal(t, nn.FromHalves(e.Vectors)[i*e.Dim:][:3], first)
+	lines, counts, published := bufio.NewScanner(printed), map[string]int{}, []events.Features{}
+	for _, m := range broker.Read(t, sinks.FeaturesTopic) {
+		testenv.Validate(t, sinks.FeaturesTopic, m.Value)
+		f := parse[events.Features](t, m.Value)
+		counts[f.Model+f.Weights], published = counts[f.Model+f.Weights]+len(f.Spans), append(published, f)
+		for i, span := range f.Spans {
+			require.True(t, lines.Scan())
+			var got [2]float64
+			first := make([]float32, 3)
+			_, err := fmt.Sscanf(lines.Text(), "a.mp4 "+f.Model+" %g %g [%g, %g, %g]", &got[0], &got[1], &first[0], &first[1], &first[2])
+			require.NoError(t, err, lines.Text())
+			assert.Equal(t, span, got)
+			assert.Equal(t, nn.FromHalves(f.Vectors)[i*f.Dim:][:3], first)
+		}
+	}
+	weights := p.records[0].Models["video"]
+	assert.Equal(t, map[string]int{weights: 8, "thrice" + weights: 12, "xclip" + weights: 2}, counts)
+	for f, err := range p.store().Features(t.Context(), p.records[1].ID) {
+		require.NoError(t, err)
+		assert.Contains(t, published, f)
+		assert.Equal(t, []float64{2, 4}, []float64{f.Spans[0][0], f.Spans[len(f.Spans)-1][1]})
 	}
 }

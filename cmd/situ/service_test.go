@@ -218,28 +218,3 @@ func TestReplayRetentionAndTheDoctor(t *testing.T) {
 	}
 	assert.NotContains(t, output, "QZ7")
 }
-
-func TestExtraFeaturesArePublishedAndChangeNoEvent(t *testing.T) {
-	t.Parallel()
-	broker, path := testenv.Kafka(t), clip(t, "a.mp4", "-t 4")
-	plain := run(t, path).exits(0).records
-	p := run(t, "--kafka", broker.Addr, "--config", write(t, "situ.yaml", []byte("features: ['xclip:rate=3,name=thrice', xclip]")), path).exits(0)
-	for i, r := range p.records {
-		assert.NotEqual(t, plain[i].Rev, r.Rev)
-		r.Rev = plain[i].Rev
-		assert.Equal(t, plain[i], r)
-	}
-	counts, published := map[string]int{}, []events.Features{}
-	for _, m := range broker.Read(t, sinks.FeaturesTopic) {
-		testenv.Validate(t, sinks.FeaturesTopic, m.Value)
-		f := parse[events.Features](t, m.Value)
-		counts[f.Model+f.Weights], published = counts[f.Model+f.Weights]+len(f.Spans), append(published, f)
-	}
-	weights := p.records[0].Models["video"]
-	assert.Equal(t, map[string]int{weights: 8, "thrice" + weights: 12, "xclip" + weights: 2}, counts)
-	for f, err := range p.store().Features(t.Context(), p.records[1].ID) {
-		require.NoError(t, err)
-		assert.Contains(t, published, f)
-		assert.Equal(t, []float64{2, 4}, []float64{f.Spans[0][0], f.Spans[len(f.Spans)-1][1]})
-	}
-}
