@@ -30,7 +30,7 @@ import (
 	"situ/sinks"
 )
 
-var plan = flag.String("plan", "6x1m,6x6m,6x6m,6x6m,6x6m,6x6m,36x2m,6x15s,6x1m", "stages of BenchmarkCameras, each as CAMERASxDURATION")
+var plan = flag.String("plan", "6x30s,6x6m,6x6m,6x6m,6x6m,6x6m,27x90s,6x15s,6x30s", "stages of BenchmarkCameras, each as CAMERASxDURATION")
 
 // footage is six fixed cameras of the evaluation data.
 var footage = []string{
