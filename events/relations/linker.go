@@ -11,6 +11,9 @@ import (
 // reach is how many events on each side an event is linked to.
 const reach = 2
 
+// Memory is how many of a run's last records a new Linker must be given, to go on as the old one would have.
+const Memory = 2 * reach
+
 // Linker gives the records of one run their relations. It is not safe for concurrent use.
 type Linker struct {
 	model *Model
