@@ -20,6 +20,20 @@ type Program interface {
 	Close()
 }
 
+// Trainer is an Executor that a Learner can use.
+type Trainer interface {
+	Executor
+	// Prepare compiles a graph that is not batched, and whose weights are among its inputs.
+	Prepare(g *Graph) (Pass, error)
+}
+
+// Pass is a prepared graph. It has the whole device while it runs, and is not safe for concurrent use.
+type Pass interface {
+	// Run reads the bytes of each input, and fills each output.
+	Run(inputs [][]byte, outputs [][]float32) error
+	Close()
+}
+
 // Item holds a value for each input of a graph: []float32, []int32, or Pictures for bytes.
 type Item []any
 

@@ -68,6 +68,9 @@ type Graph struct {
 	Ranges Ranges
 	// Exact asks for single precision, whatever the executor's setting.
 	Exact bool
+
+	// learning is true while a Learner takes gradients, which is when dropout applies.
+	learning bool
 }
 
 // buildError carries a mismatch of shapes or weights from an operation up to Build.
@@ -92,6 +95,12 @@ func Build(name string, define func(g *Graph) []*Node) (g *Graph, err error) {
 	}()
 	g = &Graph{Name: name}
 	g.Outputs = define(g)
+	g.Nodes = ordered(slices.Concat(g.Inputs, g.Outputs)...)
+	return g, nil
+}
+
+// ordered lists some nodes and what they depend on, each after its arguments.
+func ordered(roots ...*Node) (all []*Node) {
 	seen := map[*Node]bool{}
 	var visit func(nodes []*Node)
 	visit = func(nodes []*Node) {
@@ -99,13 +108,12 @@ func Build(name string, define func(g *Graph) []*Node) (g *Graph, err error) {
 			if !seen[n] {
 				seen[n] = true
 				visit(n.In)
-				g.Nodes = append(g.Nodes, n)
+				all = append(all, n)
 			}
 		}
 	}
-	visit(g.Inputs)
-	visit(g.Outputs)
-	return g, nil
+	visit(roots)
+	return all
 }
 
 // Input adds an input. Programs take their inputs in the order of these calls.

@@ -40,7 +40,7 @@ func TestShapeErrors(t *testing.T) {
 		"with 3 heads":                        func(g *Graph) *Node { x := tokens(g); return x.Attend(Attention{Heads: 3}, x, x, nil) },
 		"the key bias":                        func(g *Graph) *Node { x := tokens(g); return x.Attend(Attention{Heads: 2}, x, x, x) },
 		"cannot add [7] to [1 3 8]":           func(g *Graph) *Node { return tokens(g).Add(zeros(g, 7)) },
-		"cannot be added along a batch":       func(g *Graph) *Node { return g.Input(Float, 2, 3).Add(zeros(g, 2, 3)) },
+		"cannot be spread along a batch":      func(g *Graph) *Node { return g.Input(Float, 2, 3).Add(zeros(g, 2, 3)) },
 	} {
 		_, err := build(define)
 		assert.ErrorContains(t, err, want)

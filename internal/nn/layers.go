@@ -35,6 +35,9 @@ func (s Scope) At(path ...any) Scope {
 // Weight returns a tensor, which must have the given shape.
 func (s Scope) Weight(name string, shape ...int) *Node {
 	name = s.prefix + name
+	if p, ok := s.checkpoint.(*Parameters); ok {
+		return p.bind(s.graph, name, shape)
+	}
 	found, ok := s.checkpoint.Shape(name)
 	check(ok, "the checkpoint has no tensor %s", name)
 	check(slices.Equal(found, shape), "tensor %s is %v, not %v", name, found, shape)
@@ -94,6 +97,7 @@ func Combine(name string, shape Shape, f func(values [][]float32) []float32, par
 	constants := make([]Constant, len(parts))
 	for i, part := range parts {
 		constants[i] = part.Op.(Constant)
+		check(constants[i].learnt == nil, "%s weights cannot be learnt", name)
 	}
 	return parts[0].graph.Constant(fmt.Sprint(name, constants), func() ([]float32, error) {
 		values := make([][]float32, len(parts))

@@ -11,6 +11,9 @@ type Constant struct {
 	ID string
 	// Load returns the values in a slice that the caller may change.
 	Load func() ([]float32, error)
+
+	// learnt is set for a tensor of Parameters.
+	learnt *parameter
 }
 
 // String leaves Load out of fingerprints.
@@ -40,6 +43,8 @@ type Attention struct {
 	Heads int
 	// Causal hides the keys that follow each query.
 	Causal bool
+	// Dropout is the share of attention's weights that a Learner drops. Executors ignore it.
+	Dropout float32
 }
 
 // LayerNorm normalises the last axis, then applies a scale and a shift.
@@ -55,10 +60,30 @@ const (
 	GELU                 // the exact form, with erf
 	QuickGELU            // x * sigmoid(1.702 x)
 	Sigmoid
+	Tanh
+	Exp
+	Erf
+	InverseRoot // 1 / sqrt(x)
+	Positive    // 1 where x > 0, else 0
 )
 
 // Add sums two tensors. The second may be broadcast.
 type Add struct{}
+
+// Multiply multiplies two tensors' elements. The second may be broadcast.
+type Multiply struct{}
+
+// MatMul multiplies the matrices in the last two axes of two tensors, whose other axes are equal.
+type MatMul struct{ TransposeA, TransposeB bool }
+
+// Sum adds up along an axis, which keeps an extent of 1.
+type Sum struct{ Axis int }
+
+// Softmax makes the last axis a distribution, or its logarithm.
+type Softmax struct{ Log bool }
+
+// Broadcast repeats a tensor along the axes where its extent is 1.
+type Broadcast struct{}
 
 // Reshape keeps the elements in order.
 type Reshape struct{}
@@ -92,6 +117,11 @@ func (Attention) op()  {}
 func (LayerNorm) op()  {}
 func (Activation) op() {}
 func (Add) op()        {}
+func (Multiply) op()   {}
+func (MatMul) op()     {}
+func (Sum) op()        {}
+func (Softmax) op()    {}
+func (Broadcast) op()  {}
 func (Reshape) op()    {}
 func (Transpose) op()  {}
 func (Concat) op()     {}

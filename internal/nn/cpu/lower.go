@@ -80,6 +80,17 @@ func (l *lowering) translate(n *nn.Node) port {
 		return l.activation(op, in(0))
 	case nn.Add:
 		return l.elementwise("Add", in(0), in(1))
+	case nn.Multiply:
+		return l.elementwise("Multiply", in(0), in(1))
+	case nn.MatMul:
+		return l.layer("opset1/MatMul", fmt.Sprintf(`transpose_a="%t" transpose_b="%t"`, op.TransposeA, op.TransposeB), shape, in(0), in(1))
+	case nn.Sum:
+		return l.layer("opset1/ReduceSum", `keep_dims="true"`, shape, in(0), l.ints(op.Axis))
+	case nn.Softmax:
+		kind := map[bool]string{false: "opset1/SoftMax", true: "opset5/LogSoftmax"}[op.Log]
+		return l.layer(kind, fmt.Sprintf(`axis="%d"`, len(shape)-1), shape, in(0))
+	case nn.Broadcast:
+		return l.layer("opset3/Broadcast", `mode="numpy"`, shape, in(0), l.ints(shape...))
 	case nn.Reshape:
 		return l.reshape(in(0), shape...)
 	case nn.Transpose:
@@ -159,14 +170,7 @@ func (l *lowering) attention(n *nn.Node, op nn.Attention) port {
 	scores := l.layer("opset1/MatMul", `transpose_a="false" transpose_b="true"`, q.shape.With(3, keys), q, k)
 	scores = l.elementwise("Multiply", scores, l.scalar(float32(1/math.Sqrt(float64(depth)))))
 	if op.Causal {
-		const hidden = -1e9
-		mask := make([]float32, queries*keys)
-		for i := range mask {
-			if i%keys > i/keys {
-				mask[i] = hidden
-			}
-		}
-		scores = l.elementwise("Add", scores, l.floats(mask, 1, 1, queries, keys))
+		scores = l.elementwise("Add", scores, l.floats(nn.CausalMask(queries, keys), 1, 1, queries, keys))
 	}
 	if len(n.In) > 3 {
 		scores = l.elementwise("Add", scores, l.reshape(l.port(n.In[3]), q.shape[0], 1, 1, keys))
@@ -188,6 +192,16 @@ func (l *lowering) activation(f nn.Activation, x port) port {
 		return l.layer("opset4/Swish", "", x.shape, x, l.scalar(1.702))
 	case nn.Sigmoid:
 		return l.layer("opset1/Sigmoid", "", x.shape, x)
+	case nn.Tanh:
+		return l.layer("opset1/Tanh", "", x.shape, x)
+	case nn.Exp:
+		return l.layer("opset1/Exp", "", x.shape, x)
+	case nn.Erf:
+		return l.layer("opset1/Erf", "", x.shape, x)
+	case nn.InverseRoot:
+		return l.elementwise("Power", x, l.scalar(-0.5))
+	case nn.Positive:
+		return l.toFloat(l.elementwise("Greater", x, l.scalar(0)))
 	default:
 		panic(fmt.Sprintf("the CPU executor lacks activation %d", f))
 	}

@@ -22,7 +22,12 @@ type (
 	ovStatus   int32
 )
 
-const ovU8 = 16 // ov_element_type_e
+// Values of ov_element_type_e.
+const (
+	ovF32 = 4
+	ovI32 = 9
+	ovU8  = 16
+)
 
 // ov holds the C API. An ov_shape_t is passed as its two fields, which the ABI places as it would the struct.
 var ov struct {
@@ -37,6 +42,9 @@ var ov struct {
 	createRequest func(ovCompiled, *ovRequest) ovStatus
 	input         func(r ovRequest, index uintptr, t *ovTensor) ovStatus
 	output        func(r ovRequest, index uintptr, t *ovTensor) ovStatus
+	setInput      func(r ovRequest, index uintptr, t ovTensor) ovStatus
+	setOutput     func(r ovRequest, index uintptr, t ovTensor) ovStatus
+	wrapTensor    func(elementType int32, rank int64, dims *int64, memory *byte, t *ovTensor) ovStatus
 	start         func(ovRequest) ovStatus
 	wait          func(ovRequest) ovStatus
 	freeRequest   func(ovRequest)
@@ -67,6 +75,9 @@ var load = sync.OnceValue(func() error {
 		"ov_compiled_model_create_infer_request":      &ov.createRequest,
 		"ov_infer_request_get_input_tensor_by_index":  &ov.input,
 		"ov_infer_request_get_output_tensor_by_index": &ov.output,
+		"ov_infer_request_set_input_tensor_by_index":  &ov.setInput,
+		"ov_infer_request_set_output_tensor_by_index": &ov.setOutput,
+		"ov_tensor_create_from_host_ptr":              &ov.wrapTensor,
 		"ov_infer_request_start_async":                &ov.start,
 		"ov_infer_request_wait":                       &ov.wait,
 		"ov_infer_request_free":                       &ov.freeRequest,
@@ -88,6 +99,14 @@ func (s ovStatus) err() error {
 		return nil
 	}
 	return fmt.Errorf("OpenVINO failed with status %d: %s", s, strings.Join(strings.Fields(ov.lastError()), " "))
+}
+
+// run computes the request. The blocking call would tie a stream to whichever thread Go lends; this takes any that is free.
+func (r ovRequest) run() error {
+	if err := ov.start(r).err(); err != nil {
+		return err
+	}
+	return ov.wait(r).err()
 }
 
 // bytes views the tensor's memory, which OpenVINO owns.

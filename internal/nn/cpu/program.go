@@ -50,11 +50,7 @@ func (p *program) RunBatch(lane int, jobs []*nn.Job) error {
 			return err
 		}
 	}
-	// The blocking call would tie a stream to whichever thread Go lends; this one takes any that is free.
-	if err := ov.start(request).err(); err != nil {
-		return err
-	}
-	if err := ov.wait(request).err(); err != nil {
+	if err := request.run(); err != nil {
 		return err
 	}
 	for index := range p.outputs {

@@ -112,17 +112,22 @@ func (x *exam) jobs(size int) []*nn.Job {
 func (x *exam) mark(jobs []*nn.Job) (worst float64, err error) {
 	for i, job := range jobs {
 		for output, want := range x.want[probeAt(i)] {
-			var distance, length float64
-			for j, got := range job.Result[output] {
-				distance += float64(got-want[j]) * float64(got-want[j])
-				length += float64(want[j])*float64(want[j]) + faint*faint
-			}
-			if worst = max(worst, math.Sqrt(distance/length)); !(worst <= x.tolerance) {
+			if worst = max(worst, miss(job.Result[output], want)); !(worst <= x.tolerance) {
 				return worst, fmt.Errorf("%w by %.2g of its length, in output %d of item %d", errMismatch, worst, output, i)
 			}
 		}
 	}
 	return worst, nil
+}
+
+// miss is the distance between two outputs, as a share of the wanted one's length.
+func miss(got, want []float32) float64 {
+	var distance, length float64
+	for i, v := range want {
+		distance += float64(got[i]-v) * float64(got[i]-v)
+		length += float64(v)*float64(v) + faint*faint
+	}
+	return math.Sqrt(distance / length)
 }
 
 // locate finds where a graph that fails its exam goes wrong, by examining its beginnings.

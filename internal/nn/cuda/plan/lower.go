@@ -26,6 +26,14 @@ func (p *planner) lower(n *nn.Node) tensor {
 		return p.fuse(n.In[0], op)
 	case nn.Add, nn.Conv, nn.Linear:
 		return p.fuse(n, identity)
+	case nn.Multiply:
+		return p.multiply(n)
+	case nn.MatMul:
+		return p.matrices(n, op)
+	case nn.Sum:
+		return p.total(n, op)
+	case nn.Softmax:
+		return p.softmax(n, op)
 	case nn.MaxPool:
 		return p.maxPool(n, op)
 	case nn.Attention:
@@ -38,8 +46,8 @@ func (p *planner) lower(n *nn.Node) tensor {
 		return p.value(n.In[0]).transpose(op.Order)
 	case nn.Slice:
 		return p.value(n.In[0]).slice(op.Axis, op.Start, n.Shape[op.Axis])
-	case nn.Repeat:
-		return p.value(n.In[0]).broadcast(n.Shape, true)
+	case nn.Repeat, nn.Broadcast:
+		return p.value(n.In[0]).broadcast(n.Shape, n.Batched)
 	case nn.Concat:
 		out := p.like(p.value(n.In[0]), n.Shape)
 		p.join(n, out, func(to, part tensor) { p.copy("concat", to, part) })
@@ -73,6 +81,11 @@ func (p *planner) like(t tensor, shape nn.Shape) tensor {
 
 // sum writes f of the sum of up to two terms, which have out's shape.
 func (p *planner) sum(name string, f nn.Activation, out tensor, terms ...tensor) {
+	p.elementwise(name, "sum", f, out, terms...)
+}
+
+// elementwise calls a kernel that takes the same place in each tensor.
+func (p *planner) elementwise(name, kernel string, f nn.Activation, out tensor, terms ...tensor) {
 	args := append([]tensor{out}, terms...)
 	for i := range args {
 		args[i] = args[i].transpose(out.layout())
@@ -81,7 +94,7 @@ func (p *planner) sum(name string, f nn.Activation, out tensor, terms ...tensor)
 	for i, t := range args {
 		places += fmt.Sprintf(", p%d + %s", i, t.at(fmt.Sprint("i * ", v)))
 	}
-	p.launch(name, out.shape.Size()/v, fmt.Sprintf("sum<%d, %s>(%s)", v, activations[f], places[2:]), args...)
+	p.launch(name, out.shape.Size()/v, fmt.Sprintf("%s<%d, %s>(%s)", kernel, v, activations[f], places[2:]), args...)
 }
 
 func (p *planner) copy(name string, out, t tensor) { p.sum(name, identity, out, t) }
@@ -138,7 +151,7 @@ func (p *planner) pad(n *nn.Node, op nn.Pad) tensor {
 }
 
 func (p *planner) gather(n *nn.Node) tensor {
-	table, out := p.packed(p.value(n.In[0])), newTensor(p.element, true, n.Shape)
+	table, out := p.packed(p.value(n.In[0])), newTensor(p.element, n.Batched, n.Shape)
 	v := width(table)
 	p.launch("gather", n.Shape.Size()/v, fmt.Sprintf("gather<%d, %d, %d>(i, p0, p1, p2)", v, table.shape[0], table.shape[1]),
 		out, table, p.value(n.In[1]))
@@ -148,7 +161,7 @@ func (p *planner) gather(n *nn.Node) tensor {
 // normalize draws the pictures that are on the card, and reads the others from their input.
 func (p *planner) normalize(n *nn.Node, op nn.Normalize) tensor {
 	in := n.In[0]
-	out, constants := newTensor(p.element, true, in.Shape), ""
+	out, constants := newTensor(p.element, n.Batched, in.Shape), ""
 	for c := range op.Mean {
 		constants += fmt.Sprintf("{%s, %s}, ", literal(op.Mean[c]), literal(1/op.Std[c]))
 	}

@@ -7,6 +7,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"situ/internal/nn"
 )
@@ -113,8 +114,9 @@ func New(g *nn.Graph, painter string) (*Plan, error) {
 	for _, n := range g.Inputs {
 		p.input(n)
 	}
+	batched := slices.ContainsFunc(g.Inputs, func(n *nn.Node) bool { return n.Batched })
 	for _, n := range g.Outputs {
-		out := newTensor(single, true, n.Shape)
+		out := newTensor(single, batched, n.Shape)
 		p.copy("output", out, p.value(n))
 		p.Outputs = append(p.Outputs, out.buffer)
 	}
@@ -124,7 +126,7 @@ func New(g *nn.Graph, painter string) (*Plan, error) {
 }
 
 func (p *planner) input(n *nn.Node) {
-	t := newTensor(map[nn.Type]element{nn.Float: single, nn.Int: integer, nn.Byte: octet}[n.Type], true, n.Shape)
+	t := newTensor(map[nn.Type]element{nn.Float: single, nn.Int: integer, nn.Byte: octet}[n.Type], n.Batched, n.Shape)
 	in := Input{Values: t.buffer}
 	switch {
 	case n.Type == nn.Byte:

@@ -20,6 +20,8 @@ var (
 	numbers string
 	//go:embed kernels/layers.cuh
 	layers string
+	//go:embed kernels/algebra.cuh
+	algebra string
 	//go:embed kernels/attention.cuh
 	attention string
 	//go:embed kernels/pictures.cuh
@@ -40,7 +42,7 @@ func newSource(painter string) source {
 
 // Library is the source that every plan's starts with. Its one kernel is render, in kernels/pictures.cuh.
 func Library(painter string) string {
-	return fmt.Sprintf("%s%s%s%s\nconstexpr int view_bytes = %d;\n%s", numbers, layers, attention, painter, nn.ViewBytes, pictures)
+	return fmt.Sprintf("%s%s%s%s%s\nconstexpr int view_bytes = %d;\n%s", numbers, layers, algebra, attention, painter, nn.ViewBytes, pictures)
 }
 
 // launch adds a step in which thread i runs body. Its arguments are named p0, p1 and so on.
@@ -67,6 +69,7 @@ const identity nn.Activation = -1
 
 var activations = map[nn.Activation]string{
 	identity: "Identity", nn.ReLU: "ReLU", nn.ReLU6: "ReLU6", nn.GELU: "GELU", nn.QuickGELU: "QuickGELU", nn.Sigmoid: "Sigmoid",
+	nn.Tanh: "Tanh", nn.Exp: "Exp", nn.Erf: "Erf", nn.InverseRoot: "InverseRoot", nn.Positive: "Positive",
 }
 
 // windowType is the template that places w over x, giving y. Both have their channels last.

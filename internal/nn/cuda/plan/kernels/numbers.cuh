@@ -70,6 +70,11 @@ struct ReLU6 { static float of(float x) { return x < 0 ? 0 : x > 6 ? 6 : x; } };
 struct GELU { static float of(float x) { return 0.5f * x * (1 + erff(x * 0.70710678f)); } };
 struct Sigmoid { static float of(float x) { return fast_divide(1, 1 + fast_exp(-x)); } };
 struct QuickGELU { static float of(float x) { return x * Sigmoid::of(1.702f * x); } };
+struct Tanh { static float of(float x) { return tanhf(x); } };
+struct Exp { static float of(float x) { return expf(x); } };
+struct Erf { static float of(float x) { return erff(x); } };
+struct InverseRoot { static float of(float x) { return 1 / sqrtf(x); } };
+struct Positive { static float of(float x) { return x > 0; } };
 
 template <class F = Identity, int V, class T> inline void store(T *to, Floats<V> x) {
 	Moved<T, V> moved;
