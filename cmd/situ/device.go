@@ -26,6 +26,8 @@ type device struct {
 	models *features.Models
 	// cards is nil where video is decoded in software.
 	cards decode.Cards
+	// trainer is set on a GPU.
+	trainer nn.Trainer
 }
 
 // openDevice chooses the device, says why, and loads the models. On a GPU it is also the start-up check, and

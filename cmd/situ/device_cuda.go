@@ -43,7 +43,7 @@ func (a *app) checkCards(ctx context.Context) (d device, err error) {
 	if c.Device, err = gpu.Open(cuda.Options{Reference: reference, CacheDir: a.config.Cache, Lost: c.lost, Log: a.log}); err != nil {
 		return d, err
 	}
-	d = device{name: "cuda", cards: c.Device}
+	d = device{name: "cuda", cards: c.Device, trainer: c.Device}
 	if err := c.CheckPixels(ctx); errors.Is(err, gpu.ErrNoDecoder) {
 		a.log.Warn("decoding in software", zap.String("why", err.Error()))
 		d.cards = nil
