@@ -8,6 +8,7 @@ import (
 
 	"situ/features/hub"
 	"situ/features/tokenize"
+	"situ/features/transformer"
 	"situ/internal/nn"
 )
 
@@ -46,11 +47,7 @@ func (m *Model) Embed(text string) ([]float32, error) {
 			break
 		}
 	}
-	ids, mask := make([]int32, length), make([]float32, length)
-	for i := copy(ids, tokens); i < length; i++ {
-		mask[i] = hidden
-	}
-	results, err := m.encoders.Run(length, nn.Item{ids, mask})
+	results, err := m.encoders.Run(length, transformer.Pad(tokens, length))
 	if err != nil {
 		return nil, err
 	}

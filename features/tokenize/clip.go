@@ -2,6 +2,7 @@ package tokenize
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -23,8 +24,7 @@ var clipWord = regexp.MustCompile(`<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|\pL+|
 // Its vocabulary follows from the list of merges: the 256 bytes, the same at the end of a word,
 // the result of each merge in order, and the start and end tokens.
 type CLIP struct {
-	bytes      [256]int32
-	merges     merges
+	pairs
 	start, end int32
 }
 
@@ -45,12 +45,27 @@ func LoadCLIP(dir string) (*CLIP, error) {
 }
 
 func parseMerges(text string) (*CLIP, error) {
-	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")[1:] // The first gives the version.
-	c := &CLIP{merges: make(merges, len(lines)), start: int32(2*wordEnd + len(lines))}
-	c.end = c.start + 1
+	table, ids, err := numberMerges(text)
+	if err != nil {
+		return nil, err
+	}
+	start := slices.Max(slices.Collect(maps.Values(ids))) + 1
+	return &CLIP{table, start, start + 1}, nil
+}
+
+// pairs is a list of merges, with the tokens numbered as CLIP numbers them.
+type pairs struct {
+	bytes  [256]int32
+	merges merges
+}
+
+// numberMerges also returns the number of each token.
+func numberMerges(text string) (c pairs, ids map[string]int32, err error) {
+	lines := splitLines(text)[1:] // The first gives the version.
+	c.merges = make(merges, len(lines))
 
 	// Printable bytes come first and stand for themselves. The others are written from U+0100 on.
-	ids := make(map[string]int32, c.start)
+	ids = make(map[string]int32, 2*wordEnd+len(lines))
 	printable, other := int32(0), int32(0)
 	for b := range int32(256) {
 		symbol := b
@@ -68,12 +83,12 @@ func parseMerges(text string) (*CLIP, error) {
 		left, okLeft := ids[a]
 		right, okRight := ids[b]
 		if !okLeft || !okRight {
-			return nil, fmt.Errorf("line %d is not a pair of known tokens", i+2)
+			return c, nil, fmt.Errorf("line %d is not a pair of known tokens", i+2)
 		}
 		id := int32(2*wordEnd + i)
 		ids[a+b], c.merges[[2]int32{left, right}] = id, id
 	}
-	return c, nil
+	return c, ids, nil
 }
 
 // Encode returns text's ids between the start and end tokens, cut to limit in all, without padding.
@@ -102,10 +117,15 @@ func (c *CLIP) word(word string) []int32 {
 	if word == clipEnd {
 		return slices.Concat(c.word("<|"), c.word("endoftext"), c.word("|>"))
 	}
-	ids := make([]int32, len(word))
-	for i := range ids {
-		ids[i] = c.bytes[word[i]]
-	}
+	ids := c.spell(word)
 	ids[len(ids)-1] += wordEnd
 	return c.merges.apply(ids)
+}
+
+func (p *pairs) spell(word string) []int32 {
+	ids := make([]int32, len(word))
+	for i := range ids {
+		ids[i] = p.bytes[word[i]]
+	}
+	return ids
 }

@@ -7,6 +7,16 @@ import (
 	"unicode"
 )
 
+// Tokenizer is what a text encoder's input is put together with.
+type Tokenizer interface {
+	// Words returns text's ids, and nothing around them. A special token that the text spells out stays text.
+	Words(text string) []int32
+	// Marks returns the token that starts an input, and the one that ends each of its parts.
+	Marks() (start, end int32)
+	// Len is one more than the highest id.
+	Len() int
+}
+
 // frame puts start and end around as many words' tokens as fit in limit. The two are there whatever the limit.
 func frame(start, end int32, limit int, words iter.Seq[[]int32]) []int32 {
 	room := max(limit-1, 1)
@@ -18,6 +28,10 @@ func frame(start, end int32, limit int, words iter.Seq[[]int32]) []int32 {
 		}
 	}
 	return append(ids, end)
+}
+
+func splitLines(text string) []string {
+	return strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
 }
 
 // lower applies Unicode's full lower-casing to each character alone, as Rust's char does.

@@ -2,9 +2,11 @@ package tokenize
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -34,8 +36,12 @@ var (
 	}
 )
 
-// WordPiece is BERT's uncased tokenizer. It is safe for concurrent use.
-type WordPiece struct{ ids map[string]int32 }
+// WordPiece is BERT's tokenizer. It is safe for concurrent use.
+type WordPiece struct {
+	// Cased keeps capitals and accents.
+	Cased bool
+	ids   map[string]int32
+}
 
 // LoadWordPiece reads vocab.txt in dir.
 func LoadWordPiece(dir string) (*WordPiece, error) {
@@ -44,7 +50,7 @@ func LoadWordPiece(dir string) (*WordPiece, error) {
 	if err != nil {
 		return nil, err
 	}
-	tokens := strings.Split(strings.TrimSuffix(string(data), "\n"), "\n")
+	tokens := splitLines(string(data))
 	w := &WordPiece{ids: make(map[string]int32, len(tokens))}
 	for id, token := range tokens {
 		w.ids[token] = int32(id)
@@ -65,7 +71,7 @@ func (w *WordPiece) Encode(text string, limit int) []int32 {
 			if i > 0 && !yield(w.word(specials[i-1])) {
 				return
 			}
-			for word := range strings.FieldsSeq(spaceOut(piece)) {
+			for word := range strings.FieldsSeq(spaceOut(piece, w.Cased)) {
 				if !yield(w.word(word)) {
 					return
 				}
@@ -74,18 +80,35 @@ func (w *WordPiece) Encode(text string, limit int) []int32 {
 	})
 }
 
-// spaceOut drops control characters, accents and capitals, and puts spaces around punctuation and ideographs.
-func spaceOut(text string) string {
+// Words implements Tokenizer.
+func (w *WordPiece) Words(text string) (ids []int32) {
+	for word := range strings.FieldsSeq(spaceOut(text, w.Cased)) {
+		ids = append(ids, w.word(word)...)
+	}
+	return ids
+}
+
+// Marks implements Tokenizer.
+func (w *WordPiece) Marks() (start, end int32) { return w.ids["[CLS]"], w.ids["[SEP]"] }
+
+// Len implements Tokenizer.
+func (w *WordPiece) Len() int { return int(slices.Max(slices.Collect(maps.Values(w.ids)))) + 1 }
+
+// spaceOut drops control characters, and accents and capitals unless it is cased, and puts spaces around punctuation and ideographs.
+func spaceOut(text string, cased bool) string {
 	text = strings.Map(func(r rune) rune {
 		if r == utf8.RuneError || is(r, unicode.Cc, unicode.Cf, unicode.Co) && !strings.ContainsRune("\t\n\r", r) {
 			return -1
 		}
 		return r
 	}, text)
+	if !cased {
+		text = lower(norm.NFD.String(text))
+	}
 	var out strings.Builder
-	for _, r := range lower(norm.NFD.String(text)) {
+	for _, r := range text {
 		switch {
-		case is(r, unicode.Mn):
+		case !cased && is(r, unicode.Mn):
 		case is(r, unicode.P), unicode.Is(ideographs, r), r < utf8.RuneSelf && unicode.IsSymbol(r):
 			out.WriteString(" " + string(r) + " ")
 		default:
