@@ -53,7 +53,7 @@ func execute(ctx context.Context) int {
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	a.addFlags(root.PersistentFlags())
-	root.AddCommand(runCommand(a), modelsCommand(a), trainCommand(a), evalCommand(a))
+	root.AddCommand(runCommand(a), relateCommand(a), modelsCommand(a), trainCommand(a), evalCommand(a))
 
 	err := root.ExecuteContext(ctx)
 	if err == nil {

@@ -1,106 +1,103 @@
 package relations
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"math"
 	"slices"
 
-	"situ/events"
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"situ/features/minilm"
 )
 
-// HeadFormat names the version of Head's file. It changes with the meaning of any cue.
-const HeadFormat = "situ.relations/1"
+// Embedder gives the sentence embeddings that a head reads. *minilm.Model is one.
+type Embedder interface {
+	Embed(text string) ([]float32, error)
+}
 
-const (
-	causes = iota
-	enables
-	reactionTo
-	noRel
-)
+// rememberedVerbs is well above the 1,556 senses of VidSitu.
+const rememberedVerbs = 4096
 
-// Labels gives the order of a Row.
-var Labels = [...]events.Label{causes: events.Causes, enables: events.Enables, reactionTo: events.ReactionTo, noRel: events.NoRel}
+// Verbs embeds each verb when it first meets it. It is safe for concurrent use if its Embedder is.
+type Verbs struct {
+	embedder Embedder
+	known    *lru.Cache[string, []float32]
+}
 
-// Row holds a number for each of Labels.
-type Row [len(Labels)]float64
+// NewVerbs takes hub.MiniLM.
+func NewVerbs(e Embedder) *Verbs {
+	known, _ := lru.New[string, []float32](rememberedVerbs) // It fails only for a size below 1.
+	return &Verbs{e, known}
+}
 
-// Add adds weight times other to r.
-func (r *Row) Add(weight float64, other Row) {
-	for i, v := range other {
-		r[i] += weight * v
+func (v *Verbs) embed(verb string) ([]float32, error) {
+	if embedding, ok := v.known.Get(verb); ok {
+		return embedding, nil
 	}
-}
-
-// Softmax turns logits into scores that sum to 1.
-func (r Row) Softmax() (scores Row) {
-	peak, sum := slices.Max(r[:]), 0.0
-	for i, v := range r {
-		r[i] = math.Exp(v - peak)
-		sum += r[i]
+	embedding, err := v.embedder.Embed(verb)
+	if err != nil {
+		return nil, fmt.Errorf("embedding the verb %q: %w", verb, err)
 	}
-	scores.Add(1/sum, r)
-	return scores
-}
-
-// Best returns the index of the highest number.
-func (r Row) Best() int { return slices.Index(r[:], slices.Max(r[:])) }
-
-// Head is a multinomial logistic regression: each input has a Row of weights.
-type Head struct {
-	Format string `json:"format"`
-	// TextModel names the model whose embeddings the head was trained on.
-	TextModel string `json:"text_model"`
-	// Cues has a row for each of CueNames.
-	Cues []Row `json:"cues"`
-	// Earlier and Later have a row for each element of that verb's embedding.
-	Earlier []Row `json:"earlier"`
-	Later   []Row `json:"later"`
-}
-
-// ParseHead reads what Marshal wrote.
-func ParseHead(data []byte) (*Head, error) {
-	var h Head
-	err := json.Unmarshal(data, &h)
-	switch {
-	case h.Format != HeadFormat:
-		return nil, fmt.Errorf("not a relation head in the format %s", HeadFormat)
-	case err != nil:
-		return nil, err
-	case len(h.Cues) != len(CueNames) || len(h.Earlier) != len(h.Later):
-		return nil, errors.New("the relation head has the wrong number of weights")
+	if len(embedding) != minilm.Dim {
+		return nil, fmt.Errorf("the relation head needs embeddings of %d values, not %d", minilm.Dim, len(embedding))
 	}
-	return &h, nil
+	v.known.Add(verb, embedding)
+	return embedding, nil
 }
 
-// Marshal returns the head as JSON, with one row a line.
-func (h *Head) Marshal() ([]byte, error) {
-	data, err := json.Marshal(h)
-	return append(bytes.ReplaceAll(data, []byte("],"), []byte("],\n")), '\n'), err
+// HeadInputs is the length of Facts.Inputs.
+const HeadInputs = len(Others) + len(CueNames) + 2*minilm.Dim
+
+// Facts is what the head knows of a pair.
+type Facts struct {
+	other          int
+	cues           [len(CueNames)]bool
+	earlier, later []float32
 }
 
-// Verb is what one verb adds to the logits, in each of its two places.
-type Verb struct{ Earlier, Later Row }
-
-// Verb weighs an embedding, which has an element for each row of Earlier.
-func (h *Head) Verb(embedding []float32) (v Verb) {
-	for i, x := range embedding {
-		v.Earlier.Add(float64(x), h.Earlier[i])
-		v.Later.Add(float64(x), h.Later[i])
+// Facts gathers a pair's.
+func (v *Verbs) Facts(p Pair) (f Facts, err error) {
+	earlier, later := p.ssrs()
+	f.other, f.cues = p.Other, p.Cues()
+	if f.earlier, err = v.embed(earlier.Verb); err == nil {
+		f.later, err = v.embed(later.Verb)
 	}
-	return v
+	return f, err
 }
 
-// Scores gives each label's score for a pair.
-func (h *Head) Scores(cues Cues, earlier, later Verb) Row {
-	logits := earlier.Earlier
-	logits.Add(1, later.Later)
-	for i, holds := range cues {
+// Inputs lays the facts out for a logistic regression. All its weights have one prior, so positions, which also
+// serve as the intercept, are scaled up to loosen theirs. Changing any of this changes Format.
+func (f Facts) Inputs() []float32 {
+	const position = 3
+	x := make([]float32, len(Others)+len(f.cues), HeadInputs)
+	x[slices.Index(Others[:], f.other)] = position
+	for i, holds := range f.cues {
 		if holds {
-			logits.Add(1, h.Cues[i])
+			x[len(Others)+i] = 1
 		}
 	}
-	return logits.Softmax()
+	return append(append(x, f.earlier...), f.later...)
 }
+
+// head is a multinomial logistic regression, with a Row of weights for each input.
+type head struct {
+	weights []Row
+	verbs   *Verbs
+}
+
+func (h head) score(pairs []Pair) ([]Row, error) {
+	rows := make([]Row, len(pairs))
+	for i, p := range pairs {
+		facts, err := h.verbs.Facts(p)
+		if err != nil {
+			return nil, err
+		}
+		var logits Row
+		for j, x := range facts.Inputs() {
+			logits.Add(float64(x), h.weights[j])
+		}
+		rows[i] = logits.Softmax()
+	}
+	return rows, nil
+}
+
+func (head) close() {}

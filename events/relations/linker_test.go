@@ -3,6 +3,7 @@ package relations_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -104,15 +105,55 @@ func TestLinkerProperties(t *testing.T) {
 	})
 }
 
+func link(t require.TestingT, l *relations.Linker, run []events.Record) (out []events.Record) {
+	for _, r := range run {
+		finished, err := l.Add(r)
+		require.NoError(t, err)
+		out = append(out, finished...)
+	}
+	return out
+}
+
+func TestTheLastRecordsRebuildALinker(t *testing.T) {
+	for _, m := range []*relations.Model{load(t, &noise{}), tiny(t, relations.Sequence)} {
+		rapid.Check(t, func(t *rapid.T) {
+			run := anyRun(t)
+			crash := rapid.IntRange(0, len(run)).Draw(t, "crash")
+			old, rebuilt := relations.NewLinker(m), relations.NewLinker(m)
+			link(t, old, run[:crash])
+			link(t, rebuilt, run[max(0, crash-relations.Memory):crash])
+			require.Equal(t, append(link(t, old, run[crash:]), old.Flush()...), append(link(t, rebuilt, run[crash:]), rebuilt.Flush()...))
+		})
+	}
+	assert.Empty(t, (*relations.Linker)(nil).Flush())
+}
+
+func TestASequenceModelSeesWholeWindows(t *testing.T) {
+	for _, kind := range []relations.Kind{relations.Sequence, relations.Seq2Seq} {
+		m, w := tiny(t, kind), &relations.Window{}
+		var run []events.Record
+		for i, sense := range []string{"walk.01", "run.02", "push.01", "look.01", "open.01"} {
+			w.SSRs[i] = ssr(sense, "Arg0", "e1")
+			run = append(run, record(i, ssr("fall.01", "Arg0", fmt.Sprint("stranger", i)), w.SSRs[i]))
+		}
+		rows, err := m.Score(relations.Pair{Window: w, Other: 3}, relations.Pair{Window: w, Other: 4})
+		require.NoError(t, err)
+		centre := link(t, relations.NewLinker(m), run)[relations.Centre]
+		for i, row := range rows {
+			assert.Equal(t, row.Link("", "").Scores, centre.Relations[2+i].Scores, kind)
+		}
+	}
+}
+
 func checkLink(t *rapid.T, m *relations.Model, from, to events.Record, link events.Relation) {
 	require.Equal(t, [2]string{from.ID, to.ID}, [2]string{link.From, link.To})
 	want := relations.Row{0, 0, 0, 1}
 	if from.State == events.Idle || to.State == events.Idle {
 		require.Zero(t, link.FromSSR+link.ToSSR)
 	} else if a, b := from.SSRs[link.FromSSR], to.SSRs[link.ToSSR]; a.Sense != b.Sense || a.Roles[0] == b.Roles[0] && a.Roles[0].Entity != "" {
-		var err error
-		want, err = m.Score(relations.Pair{Earlier: a, Later: b, Offset: to.Index - from.Index})
+		rows, err := m.Score(pair(a, b, to.Index-from.Index))
 		require.NoError(t, err)
+		want = rows[0]
 	}
 	require.Len(t, link.Scores, 4)
 	for i, label := range relations.Labels {

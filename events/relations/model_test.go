@@ -2,6 +2,7 @@ package relations_test
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -24,18 +25,31 @@ func ssr(sense string, roles ...string) events.SSR {
 	return s
 }
 
+// pair puts one of two SSRs at the centre, and the other at an offset from it.
+func pair(earlier, later events.SSR, offset int) relations.Pair {
+	p := relations.Pair{Window: &relations.Window{}, Other: relations.Centre + offset}
+	from, to := p.Ends()
+	p.SSRs[from], p.SSRs[to] = earlier, later
+	return p
+}
+
 func TestCues(t *testing.T) {
 	in := func(scene string, s events.SSR) events.SSR {
 		s.Roles = append(s.Roles, events.Role{Role: "AScn", Text: scene})
 		return s
 	}
 	walk := ssr("walk.01", "ADir", "e2", "Arg0", "e1")
+	towards, dog := events.SSR{Roles: []events.Role{{Role: "ADir", Text: "towards the dog"}}}, ssr("bark.01", "Arg0", "e3")
+	dog.Roles[0].Text = "A dog"
 	for want, p := range map[string]relations.Pair{
-		"one after, same actor":                                   {in("hall", walk), ssr("fall.01", "Arg1", "e1"), 1},
-		"two after, object becomes actor":                         {walk, ssr("run.02", "Arg0", "e2"), 2},
-		"one before, actor becomes object, same object":           {walk, ssr("give.01", "Arg2", "e1", "Arg1", "e2", "Arg0", "e3"), -1},
-		"two before, nothing shared, same sense, other scene":     {in("hall", walk), in("yard", ssr("walk.01")), -2},
-		"one after, same actor, same sense, same actor and sense": {in("hall", walk), in("hall", ssr("walk.01", "Arg0", "e1")), 1},
+		"same actor":                                                        pair(in("hall", walk), ssr("fall.01", "Arg1", "e1"), 1),
+		"object becomes actor":                                              pair(walk, ssr("run.02", "Arg0", "e2"), 2),
+		"actor becomes object, same object":                                 pair(walk, ssr("give.01", "Arg2", "e1", "Arg1", "e2", "Arg0", "e3"), -1),
+		"nothing shared, same sense, other scene":                           pair(in("hall", walk), in("yard", ssr("walk.01")), -2),
+		"same actor, same sense, same actor and sense":                      pair(in("The Hall.", walk), in("hall", ssr("walk.01", "Arg0", "e1")), 1),
+		"actor becomes object, object becomes actor, actor and object swap": pair(walk, ssr("hit.01", "Arg0", "e2", "Arg1", "e1"), 1),
+		"nothing shared, a modifier names the next actor":                   pair(towards, dog, 1),
+		"nothing shared, a modifier names the last actor":                   pair(dog, towards, -1),
 	} {
 		var got []string
 		for i, holds := range p.Cues() {
@@ -89,25 +103,42 @@ type short struct{}
 func (short) Embed(string) ([]float32, error) { return make([]float32, 3), nil }
 
 func TestRefusesAnotherTextModel(t *testing.T) {
-	_, err := load(t, short{}).Score(relations.Pair{Offset: 1})
-	assert.ErrorContains(t, err, "needs "+hub.MiniLM.String()+", with 384 values, not 3")
+	_, err := load(t, short{}).Score(pair(events.SSR{}, events.SSR{}, 1))
+	assert.ErrorContains(t, err, "needs embeddings of 384 values, not 3")
 }
 
 func TestID(t *testing.T) {
 	assert.Regexp(t, `^[0-9a-f]{12}$`, load(t, nil).ID())
 }
 
-func TestHeadFile(t *testing.T) {
+func TestOpen(t *testing.T) {
 	data, err := os.ReadFile("head.json")
 	require.NoError(t, err)
-	head, err := relations.ParseHead(data)
+	open := func(content string) (*relations.Model, error) {
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(dir, relations.DesignFile), []byte(content), 0o600))
+		return relations.Open(dir, nil, nil)
+	}
+	same, err := open(string(data))
 	require.NoError(t, err)
-	again, err := head.Marshal()
+	assert.Equal(t, load(t, nil).ID(), same.ID())
+	again, err := same.Marshal()
 	require.NoError(t, err)
 	assert.Equal(t, string(data), string(again))
+	other, err := open(strings.Replace(string(data), "0.0", "0.9", 1))
+	require.NoError(t, err)
+	assert.NotEqual(t, same.ID(), other.ID())
 
-	_, err = relations.ParseHead([]byte(`{"format":"situ.relations/2","cues":{}}`))
-	require.ErrorContains(t, err, "not a relation head in the format situ.relations/1")
-	_, err = relations.ParseHead([]byte(`{"format":"situ.relations/1","cues":[]}`))
-	require.ErrorContains(t, err, "wrong number of weights")
+	for content, want := range map[string]string{
+		`{"format":"situ.relations/1","cues":{}}`:                      "not a relation model in the format situ.relations/2",
+		`{"format":"situ.relations/2","model":"head"}`:                 "wrong number of weights",
+		`{"format":"situ.relations/2","model":"tree"}`:                 `the model is "tree"`,
+		`{"format":"situ.relations/2","model":"pair","input":"verbs"}`: "config.json: no such file",
+		strings.Replace(string(data), hub.MiniLM.String(), "other", 1): `trained on the embeddings of "other"`,
+	} {
+		_, err := open(content)
+		assert.ErrorContains(t, err, want)
+	}
+	_, err = relations.Open(t.TempDir(), nil, nil)
+	assert.ErrorContains(t, err, "is not the folder of a trained relation model")
 }

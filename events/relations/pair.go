@@ -1,50 +1,66 @@
-// Package relations says how one event bears on a later one, with a small head over frozen text embeddings.
+// Package relations says how one event bears on a later one: with a small head over frozen embeddings of the verbs,
+// or with one of the models of "In Defense of Structural Symbolic Representation for Video Event-Relation Prediction".
 package relations
 
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"situ/events"
 )
 
-// Pair is two SSRs in time order.
-type Pair struct {
-	Earlier, Later events.SSR
-	// Offset is the other event's place from the pair's centre: -2 or -1 if Later is the centre, 1 or 2 if Earlier is.
-	Offset int
+// Centre is the index of the event in a Window to which the others are related.
+const Centre = reach
+
+// Others are the indexes of those others.
+var Others = [...]int{0, 1, 3, 4}
+
+// Window is five events in a row. One that is idle, or outside the run, has the zero SSR.
+type Window struct {
+	SSRs [2*reach + 1]events.SSR
+	// Video holds each event's features, for a model that reads them.
+	Video [2*reach + 1][]float32
 }
 
-// Positions is how many of the cues, from the first, give the pair's position.
-const Positions = 4
+// Pair is a window's centre and one of its other events.
+type Pair struct {
+	*Window
+	Other int
+}
+
+// Ends returns the indexes of the two events, in time order.
+func (p Pair) Ends() (earlier, later int) { return min(p.Other, Centre), max(p.Other, Centre) }
+
+func (p Pair) ssrs() (earlier, later events.SSR) {
+	from, to := p.Ends()
+	return p.SSRs[from], p.SSRs[to]
+}
 
 // CueNames names the facts that the head reads beside the two verbs.
 var CueNames = [...]string{
-	"two before", "one before", "one after", "two after",
-	"same actor", "actor becomes object", "object becomes actor", "same object", "nothing shared",
-	"same sense", "same actor and sense", "other scene",
+	"same actor", "actor becomes object", "object becomes actor", "same object", "nothing shared", "actor and object swap",
+	"same sense", "same actor and sense", "other scene", "a modifier names the next actor", "a modifier names the last actor",
 }
 
 // Cues says which of CueNames hold.
-type Cues [len(CueNames)]bool
-
-// Cues returns the pair's facts.
-func (p Pair) Cues() Cues {
-	actor, objects := cast(p.Earlier)
-	nextActor, nextObjects := cast(p.Later)
-	sameActor, sameSense := overlap(actor, nextActor), p.Earlier.Sense == p.Later.Sense
-	scene, nextScene := scene(p.Earlier), scene(p.Later)
-	return Cues{
-		p.Offset == -2, p.Offset == -1, p.Offset == 1, p.Offset == 2,
-		sameActor, overlap(actor, nextObjects), overlap(objects, nextActor), overlap(objects, nextObjects),
-		!overlap(p.Earlier.Roles, p.Later.Roles),
+func (p Pair) Cues() [len(CueNames)]bool {
+	earlier, later := p.ssrs()
+	actor, objects := Cast(earlier)
+	nextActor, nextObjects := Cast(later)
+	sameActor, sameSense := overlap(actor, nextActor), earlier.Sense == later.Sense
+	demoted, promoted := overlap(actor, nextObjects), overlap(objects, nextActor)
+	scene, nextScene := scene(earlier), scene(later)
+	return [...]bool{
+		sameActor, demoted, promoted, overlap(objects, nextObjects), !overlap(earlier.Roles, later.Roles), demoted && promoted,
 		sameSense, sameActor && sameSense, scene != "" && nextScene != "" && scene != nextScene,
+		names(earlier, nextActor), names(later, actor),
 	}
 }
 
-// cast returns the roles that entities fill. The actor, if any, has the lowest numbered one:
+// Cast returns the roles that entities fill. The actor, if any, has the lowest numbered one:
 // Arg0 of walk.01, but Arg1 of fall.01.
-func cast(s events.SSR) (actor, objects []events.Role) {
+func Cast(s events.SSR) (actor, objects []events.Role) {
 	roles := slices.DeleteFunc(slices.Clone(s.Roles), func(r events.Role) bool { return r.Entity == "" })
 	rank := func(r events.Role) string { return strings.TrimPrefix(r.Role, "Arg") } // Digits sort before modifiers.
 	slices.SortStableFunc(roles, func(a, b events.Role) int { return strings.Compare(rank(a), rank(b)) })
@@ -62,8 +78,33 @@ func overlap(a, b []events.Role) bool {
 func scene(s events.SSR) string {
 	for _, r := range s.Roles {
 		if r.Role == "AScn" {
-			return r.Text
+			return Bare(r.Text)
 		}
 	}
 	return ""
+}
+
+// names reports whether a modifier, such as "towards the man", speaks of an actor.
+func names(s events.SSR, actor []events.Role) bool {
+	return len(actor) > 0 && slices.ContainsFunc(s.Roles, func(r events.Role) bool {
+		return r.Entity == "" && r.Role != "AScn" && Alike(Bare(r.Text), Bare(actor[0].Text))
+	})
+}
+
+// Bare drops capitals, punctuation and articles, which annotators vary within a clip.
+func Bare(text string) string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) })
+	return strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "a" || w == "an" || w == "the" }), " ")
+}
+
+// Alike reports whether one bare description only adds words to the other, as "woman in red" does to "woman".
+func Alike(a, b string) bool {
+	within := func(short, long string) bool {
+		words := map[string]bool{}
+		for word := range strings.FieldsSeq(long) {
+			words[word] = true
+		}
+		return short != "" && !slices.ContainsFunc(strings.Fields(short), func(w string) bool { return !words[w] })
+	}
+	return within(a, b) || within(b, a)
 }

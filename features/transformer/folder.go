@@ -1,6 +1,7 @@
 package transformer
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -139,10 +140,12 @@ func (p *Pretrained) SaveSettings(dir string, changes map[string]any) error {
 
 func changed(config []byte, changes map[string]any) ([]byte, error) {
 	var all map[string]any
-	if err := json.Unmarshal(config, &all); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(config))
+	decoder.UseNumber() // transformers refuses 0 where it wants 0.0.
+	if err := decoder.Decode(&all); err != nil {
 		return nil, err
 	}
-	for _, stale := range []string{"_name_or_path", "dtype", "torch_dtype", "id2label", "label2id"} {
+	for _, stale := range []string{"_name_or_path", "dtype", "torch_dtype", "id2label", "label2id", "num_labels", "_num_labels"} {
 		delete(all, stale)
 	}
 	maps.Copy(all, changes)

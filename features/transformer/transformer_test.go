@@ -100,6 +100,16 @@ func TestBERTKeepsCaseOnlyIfItIsCased(t *testing.T) {
 	assert.NotContains(t, uncased.Words("a [SEP] b"), separator)
 }
 
+func TestSavedSettingsKeepTheirTypes(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, transformertest.Open(t, transformertest.Tiny(t, "bart")).SaveSettings(dir, map[string]any{"architectures": []string{"Other"}}))
+	config, err := os.ReadFile(filepath.Join(dir, "config.json"))
+	require.NoError(t, err)
+	assert.Contains(t, string(config), `"encoder_layerdrop": 0.0,`)
+	assert.Contains(t, string(config), `"Other"`)
+	assert.FileExists(t, filepath.Join(dir, "merges.txt"))
+}
+
 func TestVocabulariesSavedOnWindows(t *testing.T) {
 	crlf := func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n")) }
 	for family, file := range map[string]string{"bert": "vocab.txt", "roberta": "merges.txt"} {

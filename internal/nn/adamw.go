@@ -7,8 +7,8 @@ import (
 	"io"
 	"math"
 	"runtime"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 )
@@ -115,15 +115,14 @@ func vector(values []float32) blas32.Vector {
 }
 
 func inParallel(count int, f func(i int)) {
-	var group errgroup.Group
+	var group sync.WaitGroup
 	workers := min(count, runtime.GOMAXPROCS(0))
 	for worker := range workers {
-		group.Go(func() error {
+		group.Go(func() {
 			for i := worker; i < count; i += workers {
 				f(i)
 			}
-			return nil
 		})
 	}
-	_ = group.Wait()
+	group.Wait()
 }

@@ -1,98 +1,175 @@
-// Package train fits and evaluates situ's own small models.
+// Package train fits and evaluates models of event relations.
 package train
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"slices"
 
 	"situ/events/relations"
+	"situ/features/transformer"
+	"situ/internal/nn"
+	"situ/internal/train/loop"
 	"situ/internal/train/vidsitu"
 )
 
-// Relations is a set of labelled pairs, with their verbs embedded.
-type Relations struct {
-	pairs []pair
-	verbs [][]float32
+// Clip is an annotation, with what else is known of it.
+type Clip struct {
+	vidsitu.Clip
+	// Film is what folds keep together: a film, or else a video.
+	Film string
+	// Predicted, unless it is nil, is the same events as a model saw them. Training then uses it.
+	Predicted *relations.Window
 }
 
-type pair struct {
-	cues relations.Cues
-	// earlier and later index the set's verbs, and label relations.Labels.
-	earlier, later, label int
-	// group is what folds keep together: a film or a video.
-	group string
+// Annotations leaves out what else is known.
+func Annotations(clips []Clip) []vidsitu.Clip {
+	all := make([]vidsitu.Clip, len(clips))
+	for i, c := range clips {
+		all[i] = c.Clip
+	}
+	return all
 }
 
-// NewRelations gathers the labelled pairs of clips, each of which belongs to the group at its index.
-// The embedder is hub.MiniLM.
-func NewRelations(ctx context.Context, clips []vidsitu.Clip, groups []string, embedder relations.Embedder) (Relations, error) {
-	var set Relations
-	var verbs []string
-	indexes := map[string]int{}
-	index := func(verb string) int {
-		if _, ok := indexes[verb]; !ok {
-			indexes[verb], verbs = len(verbs), append(verbs, verb)
+// Balance is a remedy for labels that are not equally common.
+type Balance string
+
+// The remedies.
+const (
+	Unbalanced  Balance = "none"
+	ByLoss      Balance = "loss"
+	Undersample Balance = "undersample"
+)
+
+// Recipe says how to train a model.
+type Recipe struct {
+	relations.Design
+	loop.Schedule
+	Device nn.Trainer
+	// Encoder is where a kind that has one starts from. Verbs is for a head.
+	Encoder *transformer.Pretrained
+	Verbs   *relations.Verbs
+	Balance Balance
+	// Plain also trains on each clip as situ would have told it.
+	Plain bool
+	// Pretraining, if there is any, is learnt first, for PretrainEpochs.
+	Pretraining    []vidsitu.Clip
+	PretrainEpochs int
+	// Dir, unless it is empty, holds the checkpoints and the plots of the loss.
+	Dir      string
+	Observer Observer
+}
+
+// Observer follows training.
+type Observer interface {
+	// Begin returns a function that is told the share that is done, until that is 1.
+	Begin(stage string) func(done float64)
+	Say(format string, args ...any)
+}
+
+// Trained is a model that is still in memory.
+type Trained struct {
+	*relations.Model
+	// Held is the clips that were held out to stop training, if any were.
+	Held []Clip
+	// Sample is some of the clips that it was given.
+	Sample []Clip
+
+	encoder *transformer.Pretrained
+	weights *nn.Parameters
+}
+
+// Fit trains on the first annotation of each clip.
+func (r Recipe) Fit(ctx context.Context, all []Clip) (*Trained, error) {
+	var clips []Clip
+	for _, i := range vidsitu.First(Annotations(all)) {
+		if clips = append(clips, all[i]); all[i].Predicted != nil {
+			clips[len(clips)-1].Window = *all[i].Predicted
 		}
-		return indexes[verb]
 	}
-	for i, clip := range clips {
-		for j, label := range clip.Labels {
-			if label == "" {
-				continue
-			}
-			p := relations.Pair{
-				Earlier: clip.SSRs[min(j, vidsitu.Centre)], Later: clip.SSRs[max(j, vidsitu.Centre)], Offset: j - vidsitu.Centre,
-			}
-			set.pairs = append(set.pairs,
-				pair{p.Cues(), index(p.Earlier.Verb), index(p.Later.Verb), slices.Index(relations.Labels[:], label), groups[i]})
-		}
+	counts := count(labelled(clips, false))
+	if i := slices.Index(counts[:], 0); i >= 0 {
+		return nil, fmt.Errorf("no relation is labelled %s; training needs all four labels", relations.Labels[i])
 	}
-	if len(set.pairs) == 0 {
-		return set, errors.New("no event has an EvRel, so there are no relations to learn")
+	fit := r.fitNetwork
+	if r.Kind == relations.Head {
+		fit = r.fitHead
 	}
-	for i, count := range set.counts() {
-		if count == 0 {
-			return set, fmt.Errorf("no relation is labelled %s; training needs all four labels", relations.Labels[i])
-		}
+	t, err := fit(ctx, clips)
+	if err != nil {
+		return nil, err
 	}
-	for _, verb := range verbs {
-		embedding, err := embedder.Embed(verb)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return set, err
-		}
-		set.verbs = append(set.verbs, embedding)
+	const sample = 500
+	for i := 0; i < len(all); i += 1 + len(all)/sample {
+		t.Sample = append(t.Sample, all[i])
 	}
-	return set, nil
+	return t, nil
 }
 
-// Len is the number of pairs.
-func (s Relations) Len() int { return len(s.pairs) }
-
-// PositionOnly returns the same pairs with nothing but their positions, for a baseline.
-func (s Relations) PositionOnly() Relations {
-	bare := Relations{pairs: make([]pair, len(s.pairs)), verbs: [][]float32{{}}}
-	for i, p := range s.pairs {
-		bare.pairs[i] = pair{label: p.label, group: p.group}
-		copy(bare.pairs[i].cues[:relations.Positions], p.cues[:])
+// Test evaluates the model. If it has collapsed, the outcomes come with ErrCollapsed. A few clips may all get
+// one answer by chance, so the model must do the same for its Sample.
+func (t *Trained) Test(ctx context.Context, clips []Clip, o Observer) (Outcomes, error) {
+	outcomes, err := Evaluate(ctx, t.Model, clips, o)
+	if err != nil || Confuse(outcomes[outcomes.Main()]).Collapse() == nil {
+		return outcomes, err
 	}
-	return bare
+	own, err := Evaluate(ctx, t.Model, t.Sample, o)
+	if err != nil {
+		return nil, err
+	}
+	return outcomes, Confuse(own[own.Main()]).Collapse()
 }
 
-func (s Relations) counts() (counts relations.Row) {
-	for _, p := range s.pairs {
-		counts[p.label]++
+// Folds is the usual number, in cross-validation.
+const Folds = 5
+
+// deal shuffles the films, and gives them to the folds in turn. With too few films, it returns nil.
+func deal(clips []Clip, count int, seed uint64) [][]Clip {
+	members := map[string][]Clip{}
+	for _, c := range clips {
+		members[c.Film] = append(members[c.Film], c)
 	}
-	return counts
+	if len(members) < count {
+		return nil
+	}
+	films, folds := slices.Sorted(maps.Keys(members)), make([][]Clip, count)
+	for i, film := range rand.New(rand.NewPCG(seed, 0)).Perm(len(films)) {
+		folds[i%count] = append(folds[i%count], members[films[film]]...)
+	}
+	return folds
 }
 
-// scores returns a function that applies head to a pair.
-func (s Relations) scores(head *relations.Head) func(pair) relations.Row {
-	verbs := make([]relations.Verb, len(s.verbs))
-	for i, embedding := range s.verbs {
-		verbs[i] = head.Verb(embedding)
+func allBut(folds [][]Clip, held int) []Clip {
+	return slices.Concat(slices.Concat(folds[:held]...), slices.Concat(folds[held+1:]...))
+}
+
+// CrossValidate predicts the clips of some folds, each with a model that saw nothing of its films. The seed deals the films too.
+// If a fold collapses, the outcomes come with ErrCollapsed.
+func (r Recipe) CrossValidate(ctx context.Context, clips []Clip, count int, held []int) (all Outcomes, err error) {
+	folds := deal(clips, count, r.Seed)
+	if folds == nil {
+		return nil, fmt.Errorf("%d folds need clips from at least %[1]d films or videos", count)
 	}
-	return func(p pair) relations.Row { return head.Scores(p.cues, verbs[p.earlier], verbs[p.later]) }
+	all = Outcomes{}
+	var collapses error
+	for _, i := range held {
+		r.Observer.Say("seed %d, fold %d of %d", r.Seed, i+1, count)
+		trained, err := r.Fit(ctx, allBut(folds, i))
+		if err != nil {
+			return nil, fmt.Errorf("fold %d: %w", i+1, err)
+		}
+		outcomes, err := trained.Test(ctx, folds[i], r.Observer)
+		if trained.Close(); errors.Is(err, ErrCollapsed) {
+			collapses = errors.Join(collapses, fmt.Errorf("seed %d, fold %d: %w", r.Seed, i+1, err))
+		} else if err != nil {
+			return nil, err
+		}
+		for view := range outcomes {
+			all[view] = append(all[view], outcomes[view]...)
+		}
+	}
+	return all, collapses
 }

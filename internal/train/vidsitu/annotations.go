@@ -2,97 +2,98 @@
 package vidsitu
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"situ/events"
+	"situ/events/relations"
+	"situ/internal/train/jsonfile"
 )
-
-// Centre is the index of the event to which the others are related.
-const Centre = 2
 
 // Clip is one annotator's view of five events in a row.
 type Clip struct {
-	ID   string
-	SSRs [5]events.SSR
+	ID string
+	relations.Window
 	// Labels relates each event to the centre, from the earlier to the later. It is empty where none was given.
 	Labels [5]events.Label
 }
 
-type event struct {
-	Clip   string `json:"vid_seg_int"`
-	VerbID string
-	EvRel  events.Label
-	Args   map[string]string
-}
-
 // Read reads a file such as vsann_train_lb.json.
-func Read(name string) ([]Clip, error) {
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	clips, err := parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return clips, nil
-}
+func Read(name string) ([]Clip, error) { return jsonfile.Read(name, Parse) }
 
-func parse(data []byte) ([]Clip, error) {
-	var list []json.RawMessage
-	var syntax *json.SyntaxError
-	if err := json.Unmarshal(data, &list); errors.As(err, &syntax) {
-		return nil, fmt.Errorf("not JSON, at byte %d: %w", syntax.Offset, err)
-	}
-	if len(list) == 0 {
-		return nil, errors.New("not a list of VidSitu annotations")
-	}
-	clips := make([]Clip, len(list))
-	for i, raw := range list {
-		var fields map[string]json.RawMessage
-		if json.Unmarshal(raw, &fields) != nil {
-			return nil, fmt.Errorf("annotation %d is not an object with Ev1 to Ev5", i)
+// Parse reads such a file's values.
+func Parse(values []json.RawMessage) ([]Clip, error) {
+	clips := make([]Clip, len(values))
+	for i, raw := range values {
+		annotation, c := jsonfile.Open(raw), &clips[i]
+		if annotation.Err != nil {
+			return nil, fmt.Errorf("annotation %d %w", i+1, annotation.Err)
 		}
-		for j := range clips[i].SSRs {
+		var fault error
+		for j := range c.SSRs {
+			var raw json.RawMessage
 			key := fmt.Sprint("Ev", j+1)
-			if err := clips[i].set(j, fields[key]); err != nil {
-				return nil, fmt.Errorf("annotation %d: %s %w", i, key, err)
+			if annotation.Get(key, "", &raw); raw == nil {
+				fault = cmp.Or(fault, fmt.Errorf("%s is missing", key))
+			} else if err := c.set(j, jsonfile.Open(raw)); err != nil {
+				fault = cmp.Or(fault, fmt.Errorf("%s %w", key, err))
 			}
 		}
-		clips[i].resolve()
+		if fault != nil {
+			return nil, fmt.Errorf("annotation %d, clip %q: %w", i+1, c.ID, fault)
+		}
+		c.resolve()
 	}
 	return clips, nil
 }
 
-func (c *Clip) set(index int, raw json.RawMessage) error {
-	var e event
-	var mismatch *json.UnmarshalTypeError
-	switch err := json.Unmarshal(raw, &e); {
-	case raw == nil:
-		return errors.New("is missing")
-	case errors.As(err, &mismatch):
-		return fmt.Errorf("has an unexpected %s at %q", mismatch.Value, mismatch.Field)
-	case e.Clip == "" || e.VerbID == "":
-		return errors.New("needs vid_seg_int and VerbID")
-	case !slices.Contains([]events.Label{"", events.Causes, events.Enables, events.ReactionTo, events.NoRel}, e.EvRel):
-		return fmt.Errorf("has the EvRel %q, not Causes, Enables, Reaction To or NoRel", e.EvRel)
+var labels = map[string]events.Label{
+	"": "", "causes": events.Causes, "enables": events.Enables, "reactionto": events.ReactionTo, "norel": events.NoRel, "norelation": events.NoRel,
+}
+
+func (c *Clip) set(index int, e *jsonfile.Object) error {
+	id, sense, given := e.Required("vid_seg_int"), strings.ToLower(e.Required("VerbID")), e.Optional("EvRel")
+	if c.ID = cmp.Or(c.ID, id); id != c.ID {
+		e.Fail("has the vid_seg_int of another clip, %q", id)
 	}
-	lemma, _, _ := strings.Cut(e.VerbID, ".")
-	ssr := events.SSR{Verb: strings.ReplaceAll(lemma, "_", " "), Sense: e.VerbID, Score: 1}
-	for _, key := range slices.Sorted(maps.Keys(e.Args)) {
-		if role := roleOf(key, e.Args[key]); role.Role != "" && plain(role.Text) != "" {
-			ssr.Roles = append(ssr.Roles, role)
+	label, known := labels[jsonfile.Fold(given)]
+	if !known || label == "" && given != "" {
+		e.Fail("has the EvRel %q, not Causes, Enables, Reaction To or NoRel", given)
+	}
+	if index != relations.Centre {
+		c.Labels[index] = label
+	}
+	if c.SSRs[index] = Event(sense); strings.TrimSpace(c.SSRs[index].Verb) == "" {
+		e.Fail("has the VerbID %q, which names no verb", sense)
+	}
+	var args map[string]string
+	var order map[string]json.Number
+	e.Get("Args", "an object of texts", &args)
+	e.Get("Arg_List", "an object of numbers", &order)
+	places := map[string]float64{}
+	for key, place := range order {
+		places[jsonfile.Fold(key)], _ = strconv.ParseFloat(string(place), 64)
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(args), func(a, b string) int {
+		x, y := jsonfile.Fold(a), jsonfile.Fold(b)
+		return cmp.Or(cmp.Compare(places[x], places[y]), strings.Compare(x, y), strings.Compare(a, b))
+	}) {
+		role, name := roleOf(jsonfile.Tidy(key))
+		if role == "" && !strings.HasPrefix(jsonfile.Fold(key), "arg") {
+			e.Fail("has %q in Args, which is not a role such as Arg0, ArgM (manner) or Scene of the Event", key)
 		}
+		Fill(&c.SSRs[index], role, name, args[key])
 	}
-	c.ID, c.SSRs[index] = e.Clip, ssr
-	if index != Centre {
-		c.Labels[index] = e.EvRel
-	}
-	return nil
+	return e.Err
+}
+
+// Event returns the SSR of a PropBank sense, with no roles yet.
+func Event(sense string) events.SSR {
+	lemma, _, _ := strings.Cut(sense, ".")
+	return events.SSR{Verb: strings.ReplaceAll(lemma, "_", " "), Sense: sense, Score: 1}
 }

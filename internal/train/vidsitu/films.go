@@ -1,11 +1,13 @@
 package vidsitu
 
 import (
+	"cmp"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
+
+	"situ/internal/train/jsonfile"
 )
 
 var clipID = regexp.MustCompile(`^v_(.+)_seg_\d+_\d+$`)
@@ -21,7 +23,7 @@ func Videos(clips []Clip) []string {
 
 // Films returns the film of each clip, from a tab-separated index with the columns clip_id and movie.
 func Films(index string, clips []Clip) ([]string, error) {
-	data, err := os.ReadFile(index)
+	data, err := jsonfile.Text(index)
 	if err != nil {
 		return nil, err
 	}
@@ -34,16 +36,21 @@ func Films(index string, clips []Clip) ([]string, error) {
 
 // parseFilms does not use encoding/csv, since titles hold bare quotation marks.
 func parseFilms(text string, clips []Clip) ([]string, error) {
-	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	lines = append(slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }), "")
 	header := strings.Split(lines[0], "\t")
-	clip, film := slices.Index(header, "clip_id"), slices.Index(header, "movie")
+	for i, name := range header {
+		header[i] = jsonfile.Fold(name)
+	}
+	clip, film := slices.Index(header, "clipid"), slices.Index(header, "movie")
 	if clip < 0 || film < 0 {
 		return nil, fmt.Errorf("the first line must name the tab-separated columns %q and %q", "clip_id", "movie")
 	}
 	known := map[string]string{}
 	for _, line := range lines[1:] {
 		if fields := strings.Split(line, "\t"); len(fields) > max(clip, film) {
-			known[fields[clip]] = fields[film]
+			// A title is one film however it is typed or quoted, lest it be in two folds.
+			known[strings.Trim(jsonfile.Tidy(fields[clip]), `"`)] = cmp.Or(jsonfile.Fold(fields[film]), jsonfile.Tidy(fields[film]))
 		}
 	}
 	films := make([]string, len(clips))

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 
 	"situ/events"
+	"situ/internal/train/jsonfile"
 )
 
 // votesKept is how many votes for an event the official evaluation uses.
@@ -16,13 +16,16 @@ const votesKept = 10
 // ReadVerbs returns each clip once, with the senses that were voted for each of its events. The file holds
 // annotations, each of which is one vote, or is one such as vinfo_valid_lb.json, which has votes but no roles.
 func ReadVerbs(name string) (clips []Clip, votes map[string][5][]string, err error) {
-	data, err := os.ReadFile(name)
+	data, err := jsonfile.Text(name)
 	if err != nil {
 		return nil, nil, err
 	}
 	all, err := parseVotes(data)
 	if all == nil && err == nil {
-		all, err = parse(data)
+		var values []json.RawMessage
+		if values, err = jsonfile.Values(data); err == nil {
+			all, err = Parse(values)
+		}
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", name, err)

@@ -1,0 +1,121 @@
+// Package rows reads a video's features from NumPy's files, and pools them over spans of time.
+package rows
+
+import (
+	"archive/zip"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas32"
+)
+
+// Frame is the features of a frame, or of a short stretch of video.
+type Frame struct {
+	// Place is the time of its middle, in seconds.
+	Place float64
+	// Regions has one vector, unless the file has several for each frame.
+	Regions [][]float32
+}
+
+// Read reads the array "features", [frames, dim] or [frames, regions, dim], of an .npz file, with its "start" and
+// "end" if it has them, or else the one array of an .npy file. Frames without times are spread evenly over seconds.
+func Read(path string, seconds float64) ([]Frame, error) {
+	arrays, err := open(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	features, start, end := arrays["features"], arrays["start"].values, arrays["end"].values
+	if len(features.shape) != 2 && len(features.shape) != 3 {
+		return nil, fmt.Errorf("%s: its features are %v, not [frames, dim] or [frames, regions, dim]", path, features.shape)
+	}
+	frames := make([]Frame, features.shape[0])
+	if len(start) != len(end) || start != nil && len(start) != len(frames) {
+		return nil, fmt.Errorf("%s: it needs a start and an end for each of its %d frames", path, len(frames))
+	}
+	each := features.shape[1:].Size()
+	for i := range frames {
+		frames[i] = Frame{seconds * (float64(i) + 0.5) / float64(len(frames)), slices.Collect(slices.Chunk(features.values[i*each:][:each], features.shape.Last()))}
+		if start != nil {
+			frames[i].Place = float64(start[i]+end[i]) / 2
+		}
+	}
+	return frames, nil
+}
+
+func open(path string) (map[string]array, error) {
+	if filepath.Ext(path) == ".npy" {
+		a, err := member(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+		return map[string]array{"features": a}, err
+	}
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return nil, err
+	}
+	defer archive.Close()
+	arrays := map[string]array{}
+	for _, name := range []string{"features", "start", "end"} {
+		if arrays[name], err = member(archive, name+".npy"); err != nil && (name == "features" || !errors.Is(err, fs.ErrNotExist)) {
+			return nil, fmt.Errorf("the array %s: %w", name, err)
+		}
+	}
+	return arrays, nil
+}
+
+func member(folder fs.FS, name string) (array, error) {
+	file, err := folder.Open(name)
+	if err != nil {
+		return array{}, err
+	}
+	defer file.Close()
+	return readArray(file)
+}
+
+// Between returns the frames in a span of time, or else the nearest one.
+func Between(all []Frame, start, end float64) []Frame {
+	within := slices.DeleteFunc(slices.Clone(all), func(f Frame) bool { return f.Place < start || f.Place >= end })
+	if len(within) > 0 {
+		return within
+	}
+	middle := (start + end) / 2
+	return []Frame{slices.MinFunc(all, func(a, b Frame) int { return cmp.Compare(math.Abs(a.Place-middle), math.Abs(b.Place-middle)) })}
+}
+
+// Pool is the mean of the regions that best match a query, in the frames whose best region does. A count of 0 takes them all.
+func Pool(all []Frame, query []float32, frames, regions int) []float32 {
+	likeness := func(v []float32) float32 {
+		return blas32.Dot(vector(v), vector(query)) / max(blas32.Nrm2(vector(v)), 1e-12)
+	}
+	var chosen [][]float32
+	for _, f := range top(all, frames, func(f Frame) float32 { return likeness(top(f.Regions, 1, likeness)[0]) }) {
+		chosen = append(chosen, top(f.Regions, regions, likeness)...)
+	}
+	mean := make([]float32, len(chosen[0]))
+	for _, v := range chosen {
+		blas32.Axpy(1/float32(len(chosen)), vector(v), vector(mean))
+	}
+	return mean
+}
+
+func top[T any](all []T, count int, score func(T) float32) []T {
+	if count == 0 || count >= len(all) {
+		return all
+	}
+	order, scores := make([]int, len(all)), make([]float32, len(all))
+	for i, each := range all {
+		order[i], scores[i] = i, score(each)
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+	best := make([]T, count)
+	for i := range best {
+		best[i] = all[order[i]]
+	}
+	return best
+}
+
+func vector(v []float32) blas32.Vector { return blas32.Vector{N: len(v), Inc: 1, Data: v} }
