@@ -24,30 +24,26 @@ type Config struct {
 	Models string
 	// Verbs, if set, is the user's vocabulary file.
 	Verbs string
+	// Features lists more models whose vectors each event gets, as situ features takes them.
+	Features []string
 	// LogLevel is debug, info, warn or error.
 	LogLevel string
-	Kafka    Kafka
+	// HTTP, if set, is where health and metrics are served.
+	HTTP      string
+	Retention Retention
+	Kafka     Kafka
+	Cluster   Cluster
 }
 
-// Source is a file, folder, URL or device.
-type Source struct {
-	// Name is empty unless the user gave one.
-	Name string
-	// URI may hold credentials.
-	URI string
-	// StartTime is the wall clock at the first frame, or zero.
-	StartTime time.Time
-	// Insecure accepts any TLS certificate.
-	Insecure bool
-	Zones    []Zone
+// Retention limits the store. A zero is no limit.
+type Retention struct {
+	// MaxAge counts from when an event was stored.
+	MaxAge  time.Duration
+	MaxSize int64
 }
 
-// Kafka says where records are published. With no brokers, they are not.
-type Kafka struct {
-	Brokers []string
-	// FlushTimeout is how long a run that has ended waits for a broker that takes nothing.
-	FlushTimeout time.Duration
-}
+// Idle reports whether the file has an empty list of sources, which unlike a missing one cannot be an accident of saving.
+func (c Config) Idle() bool { return c.Sources != nil && len(c.Sources) == 0 }
 
 // Default returns the settings that hold without a file.
 // A user with no home folder gets no Data or Cache, and Validate asks for them.
@@ -56,7 +52,10 @@ func Default() Config {
 		Device:    "auto",
 		Precision: "int8",
 		LogLevel:  "info",
-		Kafka:     Kafka{FlushTimeout: 30 * time.Second},
+		Kafka: Kafka{FlushTimeout: 30 * time.Second, Compression: "zstd", Topics: Topics{
+			Events: "situ.events", Live: "situ.live", Features: "situ.features", Cameras: "situ.cameras", Jobs: "situ.jobs", Failed: "situ.failed",
+		}},
+		Cluster: Cluster{Group: "situ"},
 	}
 	if dir := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(dir) {
 		c.Data = filepath.Join(dir, "situ")

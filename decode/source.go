@@ -15,12 +15,20 @@ type Options struct {
 	Step time.Duration
 	// Threads is the number of decoder threads. 0 suits the machine.
 	Threads int
-	// Timeout is how long a URL or device may give no picture. 0 means 20 s.
+	// Timeout is how long a URL or device may give no picture. 0 means 20 s, and 8 s for a camera once it has begun.
 	Timeout time.Duration
+	// Username and Password replace those of a URL.
+	Username, Password string
+	// Transport is tcp or udp, for RTSP. The default is tcp.
+	Transport string
+	// Private keeps a URL's whole path out of the log.
+	Private bool
 	// Insecure accepts any TLS certificate.
 	Insecure bool
 	// Cards, if set, decodes what it can, and keeps those frames.
 	Cards Cards
+	// Sketch, if set, sees each frame as it is decoded.
+	Sketch Sketch
 }
 
 // Info describes an open source.
@@ -29,6 +37,8 @@ type Info struct {
 	Duration time.Duration
 	// Live marks a camera, pipe or device: an input with no known end.
 	Live bool
+	// Segmented marks a live playlist, whose windows come several at a time, and can wait on the server.
+	Segmented bool
 	// Run is 12 hex digits: a hash for a file, and new for each live connection.
 	Run string
 	// Created is the container's creation time, or zero.
@@ -40,7 +50,10 @@ type Source struct {
 	in      *input
 	decoder *decoder
 	cutter  cutter
+	sketch  sketcher
 	err     error // What Next returns once the windows run out.
+	// from is the start of the first window that is wanted.
+	from time.Duration
 }
 
 // Open opens a file, a URL, a camera device, or standard input for "-". Cancelling ctx interrupts Open and Next.
@@ -50,12 +63,16 @@ func Open(ctx context.Context, uri string, o Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := newDecoder(in, o, Redact(uri))
+	name := Redact(uri)
+	if o.Private {
+		name = Origin(uri)
+	}
+	d, err := newDecoder(in, o, name)
 	if err != nil {
 		in.close()
 		return nil, err
 	}
-	return &Source{in: in, decoder: d, cutter: cutter{grid: grid(o.Step), live: in.info.Live}}, nil
+	return &Source{in: in, decoder: d, cutter: cutter{grid: grid(o.Step), live: in.info.Live}, sketch: sketcher{Sketch: o.Sketch}}, nil
 }
 
 // Info describes the source.
@@ -65,11 +82,18 @@ func (s *Source) Info() Info { return s.in.info }
 // A broken source gives every window before the break, and then the cause.
 func (s *Source) Next() (*Window, error) {
 	defer s.in.watchdog.rest()
-	for {
+	for called := time.Now(); ; {
 		if err := s.in.watchdog.parent.Err(); err != nil {
 			return nil, err
 		}
 		if w := s.cutter.pop(); w != nil {
+			if w.Start < s.from {
+				w.Release()
+				continue
+			}
+			w.After, w.Epoch = s.decoder.entries.bookmark(w, &s.decoder.clock), s.decoder.epoch
+			w.Arrived, w.Waited, s.in.waited = time.Now(), s.in.waited, 0
+			w.Took = w.Arrived.Sub(called)
 			if err := s.decoder.card.settle(w.Frames...); err != nil {
 				w.Release()
 				return nil, err
@@ -80,10 +104,12 @@ func (s *Source) Next() (*Window, error) {
 			return nil, s.err
 		}
 		s.in.watchdog.restart()
-		if s.err = s.decoder.advance(s.cutter.add); s.err != nil {
+		if s.err = s.decoder.advance(s.sketch.then(s.cutter.add)); s.err != nil {
 			s.err = cmp.Or(s.decoder.card.settle(), s.err) // A lost card is no fault of the video's.
 			s.cutter.finish(s.decoder.clock.end())
 		}
+		s.in.watchdog.timeout.Store(int64(s.in.stall))
+		s.sketch.catchUp(s.decoder, s.err != nil)
 	}
 }
 
@@ -106,6 +132,7 @@ func (s *Source) Close() {
 		return
 	}
 	s.err = errClosed
+	s.sketch.discard()
 	s.cutter.discard()
 	s.decoder.close()
 	s.in.close()

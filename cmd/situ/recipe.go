@@ -161,12 +161,12 @@ func (a *app) openTrainer(ctx context.Context) (nn.Trainer, error) {
 	if a.config.Device != "cuda" {
 		return cpu.New(cpu.Options{Precision: cpu.Precision(a.config.Precision), Log: a.log})
 	}
+	a.featuresOnly = true
 	d, err := a.openDevice(ctx)
 	if err != nil {
 		return nil, err
 	}
-	d.models.Close()
-	return d.trainer, nil
+	return d.executor.(nn.Trainer), nil
 }
 
 func (a *app) openEncoder(ctx context.Context, d relations.Design, name string) (*transformer.Pretrained, error) {
