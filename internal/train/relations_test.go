@@ -3,140 +3,206 @@ package train
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
+	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"gonum.org/v1/gonum/diff/fd"
 
-	"situ/events"
 	"situ/events/relations"
+	"situ/features/minilm"
 	"situ/features/minilm/minilmtest"
+	"situ/internal/nn"
+	"situ/internal/nn/cpu"
 	"situ/internal/testenv"
 	"situ/internal/train/vidsitu"
 )
 
-func TestVidSitu(t *testing.T) {
-	clips, err := vidsitu.Read(testenv.Data(t, "vidsitu", "vsann_evrel_subset.json"))
-	require.NoError(t, err)
-	films, err := vidsitu.Films(testenv.Data(t, "vidsitu", "vsann_evrel_subset_index.tsv"), clips)
-	require.NoError(t, err)
-	set, err := NewRelations(t.Context(), clips, films, minilmtest.Load(t))
-	require.NoError(t, err)
-	require.Equal(t, relations.Row{408, 736, 515, 409}, set.counts())
+type silent struct{}
 
-	t.Run("accuracy", func(t *testing.T) {
-		accuracy, err := set.CrossValidate(t.Context())
-		require.NoError(t, err)
-		baseline, err := set.PositionOnly().CrossValidate(t.Context())
-		require.NoError(t, err)
-		t.Logf("%+.1f; by position alone %.1f", accuracy, baseline.Macro)
-		assert.GreaterOrEqual(t, accuracy.Macro, 42.0)
-		assert.InDelta(t, 34, baseline.Macro, 0.5)
-	})
+func (silent) Begin(string) func(float64) { return func(float64) {} }
+func (silent) Say(string, ...any)         {}
+
+func headRecipe(t *testing.T, text relations.Embedder) Recipe {
+	r := Recipe{Design: relations.Design{Kind: relations.Head}, Schedule: HeadSchedule, Balance: ByLoss, Plain: true, Observer: silent{}}
+	r.Device, r.Verbs = device(t, cpu.Int8), relations.NewVerbs(text)
+	return r
+}
+
+func TestVidSitu(t *testing.T) {
+	annotated, err := vidsitu.Read(testenv.Data(t, "vidsitu", "vsann_evrel_subset.json"))
+	require.NoError(t, err)
+	films, err := vidsitu.Films(testenv.Data(t, "vidsitu", "vsann_evrel_subset_index.tsv"), annotated)
+	require.NoError(t, err)
+	var clips []Clip
+	for i, c := range annotated {
+		clips = append(clips, Clip{Clip: c, Film: films[i]})
+	}
+	require.Equal(t, relations.Row{408, 736, 515, 409}, count(labelled(clips, false)))
+	r := headRecipe(t, minilmtest.Load(t))
 
 	t.Run("the built-in head is what training gives", func(t *testing.T) {
 		data, err := os.ReadFile(testenv.Root(t, "events", "relations", "head.json"))
 		require.NoError(t, err)
-		want, err := relations.ParseHead(data)
+		want, err := relations.ParseDesign(data)
 		require.NoError(t, err)
-		got, err := set.Fit(t.Context())
+		got, err := r.Fit(t.Context(), clips)
 		require.NoError(t, err)
-		again, err := set.Fit(t.Context())
-		require.NoError(t, err)
-		assert.Equal(t, got, again)
-
-		assert.Equal(t, want.TextModel, got.TextModel)
-		rows := slices.Concat(got.Cues, got.Earlier, got.Later)
-		for i, row := range slices.Concat(want.Cues, want.Earlier, want.Later) {
+		for i, row := range want.Weights {
 			// Processors round differently.
-			require.InDeltaSlice(t, row[:], rows[i][:], 1e-3, "row %d; docs/relations.md says how to rebuild the head", i)
+			require.InDeltaSlice(t, row[:], got.Weights[i][:], 1e-3, "row %d; docs/relations.md says how to rebuild the head", i)
+		}
+	})
+
+	t.Run("accuracy, from half of the films", func(t *testing.T) {
+		outcomes, err := r.CrossValidate(t.Context(), clips, 2, []int{0, 1})
+		require.NoError(t, err)
+		for _, view := range []View{Annotated, Plain} {
+			macro, miscalibration := Confuse(outcomes[view]).Macro(), CalibrationError(outcomes[view])
+			t.Log(view, macro, miscalibration)
+			assert.Greater(t, macro, 39.0, view)
+			assert.Less(t, miscalibration, 4.0, view)
 		}
 	})
 }
 
-// toy has 40 groups of 10 pairs. Each group has its own verb, and one label that only that verb tells.
-func toy() (s Relations) {
-	const groups = 40
-	for g := range groups {
-		embedding := make([]float32, groups)
-		embedding[g] = 5
-		s.verbs = append(s.verbs, embedding)
-		for i := range 10 {
-			p := pair{earlier: g, later: g, label: g % labels, group: fmt.Sprint(g)}
-			p.cues[i%len(p.cues)] = true
-			s.pairs = append(s.pairs, p)
+// random embeds each verb as a long vector of its own.
+type random struct{}
+
+func (random) Embed(verb string) ([]float32, error) { return nn.Normal(1, verb, minilm.Dim, 0.1), nil }
+
+// toy has 24 films of 4 clips. Each film has its own verb, and one label that only that verb tells.
+func toy() (clips []Clip) {
+	for i := range 24 * 4 {
+		c := Clip{Film: fmt.Sprint(i / 4)}
+		c.ID = fmt.Sprint(i)
+		for j := range c.SSRs {
+			c.SSRs[j] = vidsitu.Event(c.Film)
 		}
+		c.Labels[0] = relations.Labels[i/4%4]
+		clips = append(clips, c)
 	}
-	return s
+	return clips
 }
 
-func TestFoldsLeakNothingOfAGroup(t *testing.T) {
-	s := toy()
-	grouped, err := s.CrossValidate(t.Context())
+func TestFoldsLeakNothingOfAFilm(t *testing.T) {
+	r, clips := headRecipe(t, random{}), toy()
+	r.Plain, r.Batch = false, 32
+	grouped, _ := r.CrossValidate(t.Context(), clips, 3, []int{0, 1, 2})
+	require.Len(t, grouped[Annotated], len(clips))
+	assert.Less(t, Confuse(grouped[Annotated]).Macro(), 45.0)
+
+	for i := range clips {
+		clips[i].Film = clips[i].ID
+	}
+	mixed, err := r.CrossValidate(t.Context(), clips, 3, []int{0, 1, 2})
 	require.NoError(t, err)
-	assert.Less(t, grouped.Macro, 35.0)
-
-	for i := range s.pairs {
-		s.pairs[i].group = fmt.Sprint(i)
-	}
-	mixed, err := s.CrossValidate(t.Context())
-	require.NoError(t, err)
-	assert.InDelta(t, 100, mixed.Macro, 1e-9)
-	assert.InDelta(t, 100, mixed.Top1, 1e-9)
-	assert.Equal(t, relations.Row{100, 100, 100, 100}, mixed.Precision)
+	assert.Greater(t, Confuse(mixed[Annotated]).Macro(), 90.0)
 }
 
-func TestGradient(t *testing.T) {
-	s, random := toy(), rand.New(rand.NewPCG(1, 2))
-	s.pairs = s.pairs[:73]
-	for i := range s.pairs {
-		s.pairs[i].later = random.IntN(len(s.verbs))
-	}
-	x := make([]float64, labels*(len(relations.CueNames)+2*len(s.verbs)))
-	for i := range x {
-		x[i] = random.NormFloat64() / 4
-	}
-	got := make([]float64, len(x))
-	want := fd.Gradient(nil, func(x []float64) float64 { return s.loss(x, got) }, x, &fd.Settings{Formula: fd.Central})
-	s.loss(x, got)
-	assert.InDeltaSlice(t, want, got, 1e-5)
-}
-
-func TestRareLabelsWeighAsMuchAsCommonOnes(t *testing.T) {
-	s := Relations{verbs: [][]float32{{1}}}
-	for _, label := range []int{0, 0, 0, 0, 0, 0, 0, 1, 1, 2, 3} {
-		s.pairs = append(s.pairs, pair{cues: relations.Cues{true}, label: label})
-	}
-	head, err := s.Fit(t.Context())
-	require.NoError(t, err)
-	scores := s.scores(head)(s.pairs[0])
-	assert.InDeltaSlice(t, []float64{0.25, 0.25, 0.25, 0.25}, scores[:], 1e-3)
-}
-
-func TestTooLittleData(t *testing.T) {
-	_, err := NewRelations(t.Context(), []vidsitu.Clip{{}}, []string{"film"}, nil)
-	require.ErrorContains(t, err, "no event has an EvRel")
-	_, err = NewRelations(t.Context(), []vidsitu.Clip{{Labels: [5]events.Label{events.Causes}}}, []string{"film"}, nil)
+func TestTooLittleDataAndCancel(t *testing.T) {
+	r := headRecipe(t, random{})
+	_, err := r.Fit(t.Context(), toy()[:4])
 	require.ErrorContains(t, err, "no relation is labelled Enables")
-
-	s := toy()
-	s.pairs = s.pairs[:40]
-	_, err = s.CrossValidate(t.Context())
-	require.ErrorContains(t, err, "at least 5 films or videos, not 4")
-
-	s = toy()
-	s.pairs = s.pairs[:50] // Some folds then lack a label.
-	_, err = s.CrossValidate(t.Context())
-	require.NoError(t, err)
-}
-
-func TestCancel(t *testing.T) {
+	_, err = r.CrossValidate(t.Context(), toy()[:16], 5, []int{0})
+	require.ErrorContains(t, err, "5 folds need clips from at least 5 films")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := toy().CrossValidate(ctx)
-	assert.ErrorIs(t, err, context.Canceled)
+	_, err = r.Fit(ctx, toy())
+	require.ErrorIs(t, err, context.Canceled)
+}
+
+func TestNoWorkIsOverwritten(t *testing.T) {
+	pair := Recipe{Design: relations.Design{Kind: relations.Pairwise}}
+	pretrained, head := pair, Recipe{Design: relations.Design{Kind: relations.Head}}
+	pretrained.Pretraining = []vidsitu.Clip{{}}
+	for _, c := range []struct {
+		recipe     Recipe
+		file, want string
+	}{
+		{pair, "training-loss.svg", ""},
+		{pair, "training.checkpoint", ""},
+		{pretrained, "pretraining.checkpoint", ""},
+		{pair, "model.safetensors", "already holds model.safetensors"},
+		{pair, "pretraining.checkpoint", "an unfinished run with other settings"},
+		{pretrained, "training.checkpoint", "an unfinished run with other settings"},
+		{head, "training.checkpoint", "an unfinished run with other settings"},
+	} {
+		c.recipe.Dir = t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(c.recipe.Dir, c.file), nil, 0o600))
+		release, err := c.recipe.Claim()
+		if c.want != "" {
+			assert.ErrorContains(t, err, c.want)
+			continue
+		}
+		require.NoError(t, err)
+		_, err = c.recipe.Claim()
+		assert.ErrorContains(t, err, "another run is training into")
+		require.NoError(t, release())
+	}
+}
+
+func TestBalance(t *testing.T) {
+	sums := func(b Balance) (weights relations.Row) {
+		var all []example
+		for _, label := range []int{0, 0, 0, 0, 0, 0, 1, 1, 2, 2, 2, 2} {
+			all = append(all, example{label: label, weight: 1})
+		}
+		for _, e := range b.balanced(all, 1) {
+			weights[e.label] += float64(e.weight)
+		}
+		return weights
+	}
+	assert.Equal(t, relations.Row{6, 2, 4}, sums(Unbalanced))
+	assert.Equal(t, relations.Row{2, 2, 2}, sums(Undersample))
+	weights := sums(ByLoss)
+	assert.InDeltaSlice(t, []float64{4, 4, 4, 0}, weights[:], 1e-5)
+}
+
+func TestPlain(t *testing.T) {
+	w, s := relations.Window{}, vidsitu.Event("give.01")
+	for _, role := range [][2]string{{"Arg0", "Old man in a red coat"}, {"Arg1", "a heavy box of books"}, {"Arg2", "girl"}, {"AMnr", "kindly"}, {"AScn", "In a dark kitchen"}} {
+		vidsitu.Fill(&s, role[0], "", role[1])
+	}
+	w.SSRs[0] = s
+	before := slices.Clone(s.Roles)
+	got := plain(w).SSRs[0]
+	assert.Equal(t, "give.01 <Arg0> person in a red top <Arg1> box <AScn> kitchen", relations.AllArgs.Write(got))
+	assert.Equal(t, before[0].Entity, got.Roles[0].Entity)
+	assert.Equal(t, before, s.Roles)
+}
+
+func TestMetrics(t *testing.T) {
+	var outcomes []Outcome
+	for i, answer := range []int{0, 0, 0, 1, 1, 0} {
+		o := Outcome{Film: fmt.Sprint(i), Label: i / 4, Scores: relations.Row{0.1, 0.1, 0.1, 0.1}}
+		o.Scores[answer] = 0.7
+		outcomes = append(outcomes, o)
+	}
+	c := Confuse(outcomes)
+	assert.Equal(t, Confusion{{3, 1}, {1, 1}}, c)
+	assert.InDelta(t, 62.5, c.Macro(), 1e-9)
+	assert.InDelta(t, 400.0/6, c.Top1(), 1e-9)
+	assert.InDelta(t, 7.5, CalibrationError(outcomes), 1e-9)
+	require.NoError(t, c.Collapse())
+	require.ErrorIs(t, Confusion{{0, 30}, {1, 70}}.Collapse(), ErrCollapsed)
+
+	low, high := Interval(outcomes)
+	assert.Less(t, low, 40.0)
+	assert.Greater(t, high, 90.0)
+	again, _ := Interval(slices.Repeat(outcomes, 50))
+	assert.InDelta(t, low, again, 1e-9, "more pairs from the same films are no more evidence")
+}
+
+func TestTemperatureUndoesOverconfidence(t *testing.T) {
+	var asked []example
+	var answers []nn.Result
+	for _, label := range []int{0, 0, 0, 1, 2, 3} {
+		asked, answers = append(asked, example{label: label, weight: 1}), append(answers, nn.Result{nil, {2 * float32(math.Log(3)), 0, 0, 0}})
+	}
+	temperature, _ := calibrate(asked, answers)
+	assert.InDelta(t, 2, temperature, 0.06)
 }
