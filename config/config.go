@@ -24,6 +24,8 @@ type Config struct {
 	Models string
 	// Verbs, if set, is the user's vocabulary file.
 	Verbs string
+	// Relations, if set, is the folder of a trained model that replaces the built-in head.
+	Relations string
 	// Features lists more models whose vectors each event gets, as situ features takes them.
 	Features []string
 	// LogLevel is debug, info, warn or error.

@@ -39,6 +39,7 @@ func (f folder) config(c *Config) yamlfile.Reader {
 		"precision": yamlfile.Scalar(&c.Precision, precisions.parse),
 		"models":    yamlfile.Scalar(&c.Models, f.path),
 		"verbs":     yamlfile.Scalar(&c.Verbs, f.path),
+		"relations": yamlfile.Scalar(&c.Relations, f.path),
 		"features":  yamlfile.OneOrMore(yamlfile.Append(&c.Features, f.model)),
 		"log_level": yamlfile.Scalar(&c.LogLevel, logLevels.parse),
 		"http":      yamlfile.Scalar(&c.HTTP, func(text string) (string, error) { return text, checkListener(text) }),

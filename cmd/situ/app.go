@@ -36,6 +36,7 @@ func settings(c *config.Config) *pflag.FlagSet {
 	flags.StringVar(&c.Precision, "precision", c.Precision, "on the CPU: int8, bf16 or f32")
 	flags.StringVar(&c.Models, "models", c.Models, "`folder` that holds the models, in place of the hub")
 	flags.StringVar(&c.Verbs, "verbs", c.Verbs, "`file` of your own verbs")
+	flags.StringVar(&c.Relations, "relations", c.Relations, "`folder` of a model from situ train relations, in place of the built-in head")
 	flags.StringVar(&c.LogLevel, "log-level", c.LogLevel, "debug, info, warn or error")
 	return flags
 }

@@ -62,6 +62,12 @@ func (a *app) examineModels(ctx context.Context) daemon.Finding {
 		defer d.models.Close()
 		err = d.models.Prepare()
 	}
+	if err == nil {
+		if _, err := a.openRelations(d.models.Text); err != nil {
+			f.Detail, f.Mend = err.Error(), "set relations to a folder that situ train relations wrote"
+			return f
+		}
+	}
 	if err != nil {
 		f.Detail, f.Mend = err.Error(), "try device: cpu, or empty the cache folder "+a.config.Cache
 		return f

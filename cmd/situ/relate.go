@@ -21,7 +21,7 @@ import (
 )
 
 func relateCommand(a *app) *cobra.Command {
-	var model, features string
+	var features string
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "relate FILE",
@@ -31,34 +31,29 @@ Records are linked as situ run links them. In a VidSitu clip, each event is link
 		Example: "  situ relate vsann_valid_lb.json --relations best > related.jsonl",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.relate(cmd.Context(), args[0], model, features, asJSON)
+			return a.relate(cmd.Context(), args[0], features, asJSON)
 		},
 	}
-	addRelationsFlag(cmd, &model)
 	addFeaturesFlag(cmd.Flags(), &features)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON to a terminal too")
 	return cmd
 }
 
-func addRelationsFlag(cmd *cobra.Command, dir *string) {
-	cmd.Flags().StringVar(dir, "relations", "", "`folder` of a model from situ train relations, in place of the built-in head")
-}
-
-// openRelations returns the model in a folder, or the built-in head if dir is empty, for a Linker. Its caller closes it.
-func (a *app) openRelations(dir string, text relations.Embedder) (*relations.Model, error) {
-	model, err := a.openAnyRelations(dir, text)
+// openRelations returns the configured model, or else the built-in head, for a Linker. Its caller closes it.
+func (a *app) openRelations(text relations.Embedder) (*relations.Model, error) {
+	model, err := a.openAnyRelations(text)
 	if err == nil && model.Video.Dim > 0 {
-		return nil, usageError{fmt.Errorf("%s reads video features, so it can relate only VidSitu's clips, and not a stream of records", dir)}
+		return nil, usageError{fmt.Errorf("%s reads video features, so it can relate only VidSitu's clips, and not a stream of records", a.config.Relations)}
 	}
 	return model, err
 }
 
-func (a *app) openAnyRelations(dir string, text relations.Embedder) (*relations.Model, error) {
+func (a *app) openAnyRelations(text relations.Embedder) (*relations.Model, error) {
 	executor, err := a.openCPU()
 	if err != nil {
 		return nil, err
 	}
-	model, err := relations.Open(dir, text, executor)
+	model, err := relations.Open(a.config.Relations, text, executor)
 	if err != nil {
 		return nil, usageError{err}
 	}
@@ -88,7 +83,7 @@ func (a *app) lateText(ctx context.Context) lateText {
 	return sync.OnceValues(func() (*minilm.Model, error) { return a.openText(ctx) })
 }
 
-func (a *app) relate(ctx context.Context, path, dir, features string, asJSON bool) error {
+func (a *app) relate(ctx context.Context, path, features string, asJSON bool) error {
 	told, err := vidsitu.ReadTold(path)
 	if err != nil {
 		return usageError{err}
@@ -97,7 +92,7 @@ func (a *app) relate(ctx context.Context, path, dir, features string, asJSON boo
 	if told.Clips != nil {
 		open = a.openAnyRelations
 	}
-	model, err := open(dir, a.lateText(ctx))
+	model, err := open(a.lateText(ctx))
 	if err != nil {
 		return err
 	}

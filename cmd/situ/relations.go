@@ -84,10 +84,9 @@ type folding struct {
 
 func evalRelationsCommand(a *app) *cobra.Command {
 	var (
-		r     recipeFlags
-		data  clipFlags
-		f     folding
-		model string
+		r    recipeFlags
+		data clipFlags
+		f    folding
 	)
 	cmd := &cobra.Command{
 		Use:   "relations ANNOTATIONS.json",
@@ -98,6 +97,9 @@ the model that the flags of situ train relations describe, with each film in one
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if cmd.Flags().Changed("folds") {
+				if cmd.Flags().Changed("relations") {
+					return usageError{errors.New("--folds trains models of its own, so it cannot take --relations")}
+				}
 				return a.crossValidate(cmd.Context(), args[0], &r, data, f)
 			}
 			r.set.VisitAll(func(flag *pflag.Flag) {
@@ -108,11 +110,10 @@ the model that the flags of situ train relations describe, with each film in one
 			if err != nil {
 				return err
 			}
-			return a.evalRelations(cmd.Context(), args[0], model, data)
+			return a.evalRelations(cmd.Context(), args[0], data)
 		},
 	}
 	cmd.Flags().SortFlags = false
-	addRelationsFlag(cmd, &model)
 	data.addFlags(cmd.Flags())
 	cmd.Flags().IntVar(&f.folds, "folds", 0, "cross-validate in this `number` of folds")
 	r.set = pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -121,16 +122,15 @@ the model that the flags of situ train relations describe, with each film in one
 	r.set.IntSliceVar(&f.only, "fold", nil, "hold out only these `folds`, counted from 1")
 	r.addFlags(r.set)
 	cmd.Flags().AddFlagSet(r.set)
-	cmd.MarkFlagsMutuallyExclusive("relations", "folds")
 	return cmd
 }
 
-func (a *app) evalRelations(ctx context.Context, path, dir string, data clipFlags) error {
+func (a *app) evalRelations(ctx context.Context, path string, data clipFlags) error {
 	clips, err := data.read(path)
 	if err != nil {
 		return err
 	}
-	model, err := a.openAnyRelations(dir, a.lateText(ctx))
+	model, err := a.openAnyRelations(a.lateText(ctx))
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"situ/config"
 	"situ/daemon"
 	"situ/daemon/monitor"
-	"situ/events/relations"
 	"situ/features/extract"
 	"situ/render"
 )
@@ -103,7 +102,7 @@ func (a *app) run(ctx context.Context, f runFlags, complete func(*config.Config)
 	} else if err != nil {
 		return err
 	}
-	if job.Relations, err = relations.Load(p.models.Text); err != nil {
+	if job.Relations, err = a.openRelations(p.models.Text); err != nil {
 		return err
 	}
 	job.Models, job.Cards, job.Lexicon, job.Engine = p.models, p.cards, p.lexicon, version+" "+p.name
