@@ -142,6 +142,9 @@ func (a *app) evalRelations(ctx context.Context, path string, data clipFlags) er
 	if err != nil {
 		return err
 	}
+	if a.config.Relations == "" {
+		commentary{a.terminal}.Say("the built-in head was trained on 514 of VidSitu's clips, of both its splits, and scores too well on those; --folds measures it fairly")
+	}
 	return train.Report(a.terminal.stdout(), outcomes)
 }
 

@@ -160,6 +160,12 @@ func TestEvalRelationsOnPredictedSSRs(t *testing.T) {
 		"--encoder", transformertest.Tiny(t, "bert"), "--rate", "0.01", "--batch", "8", "--patience", "0")
 	assert.Greater(t, macroOf(t, report, "predicted"), 90.0, "it is trained on them")
 	assert.Contains(t, report, "(sd ")
+
+	many, _ := toyClips(t, 80, 0)
+	wrong, _ = toyClips(t, 80, 1)
+	report, _ = relationsOutput(t, 0, "train", "relations", many, "--predicted", wrong, "--out", filepath.Join(t.TempDir(), "pair"), "--model", "pair",
+		"--encoder", transformertest.Tiny(t, "bert"), "--rate", "0.01", "--batch", "8", "--epochs", "4")
+	assert.Greater(t, macroOf(t, report, "predicted"), macroOf(t, report, "annotated")+25, "held-out clips keep their annotations")
 }
 
 func TestCollapseIsAFailure(t *testing.T) {

@@ -101,7 +101,7 @@ func (l *Linker) score(due []span) error {
 		if len(from) > 0 && len(to) > 0 {
 			known.fromSSR, known.toSSR = choose(from, to)
 			// The same sense with nothing shared is one passer-by after another.
-			if a, b := from[known.fromSSR], to[known.toSSR]; a.Sense != b.Sense || overlap(a.Roles, b.Roles) {
+			if a, b := from[known.fromSSR], to[known.toSSR]; a.Sense != b.Sense || len(a.Roles)*len(b.Roles) == 0 || overlap(a.Roles, b.Roles) {
 				pairs, asked = append(pairs, l.pair(s, a, b)), append(asked, s)
 			}
 		}
@@ -114,7 +114,7 @@ func (l *Linker) score(due []span) error {
 	for i, s := range asked {
 		known := l.scored[s]
 		known.scores = rows[i]
-		if !slices.ContainsFunc(pairs[i].SSRs[pairs[i].Other].Roles, func(r events.Role) bool { return r.Role == "Arg0" }) {
+		if roles := pairs[i].SSRs[pairs[i].Other].Roles; len(roles) > 0 && !slices.ContainsFunc(roles, func(r events.Role) bool { return r.Role == "Arg0" }) {
 			known.scores = outcome(rows[i])
 		}
 		l.scored[s] = known

@@ -122,7 +122,7 @@ func (r renamed) Read(name string) ([]float32, error) { return r.Checkpoint.Read
 func (p *Pretrained) SaveSettings(dir string, changes map[string]any) error {
 	for _, name := range []string{configFile, tokenizerFile, "vocab.txt", "vocab.json", "merges.txt"} {
 		data, err := os.ReadFile(filepath.Join(p.dir, name))
-		if errors.Is(err, fs.ErrNotExist) {
+		if errors.Is(err, fs.ErrNotExist) && name != configFile {
 			continue
 		}
 		if err == nil && name == configFile {

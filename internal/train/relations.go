@@ -102,6 +102,12 @@ func (r Recipe) Fit(ctx context.Context, all []Clip) (*Trained, error) {
 	if err != nil {
 		return nil, err
 	}
+	// They are to be scored as they were annotated, beside what was predicted.
+	held := map[string]bool{}
+	for _, c := range t.Held {
+		held[c.ID] = true
+	}
+	t.Held = slices.DeleteFunc(slices.Clone(all), func(c Clip) bool { return !held[c.ID] })
 	const sample = 500
 	for i := 0; i < len(all); i += 1 + len(all)/sample {
 		t.Sample = append(t.Sample, all[i])

@@ -11,7 +11,7 @@ import (
 
 // Clips makes a clip of each story whose sentences the parser can read, up to most of them unless that is 0. The story's event
 // is the centre, and the others are drawn from its links. Where those run out, other stories' events fill the clip, and
-// one of them is labelled NoRel.
+// one of them is labelled NoRel. Every other clip that is full gives up a link for that.
 func Clips(stories []Story, p *Parser, most int, seed uint64) (clips []vidsitu.Clip) {
 	random := rand.New(rand.NewPCG(seed, 2))
 	for _, i := range random.Perm(len(stories)) {
@@ -23,6 +23,9 @@ func Clips(stories []Story, p *Parser, most int, seed uint64) (clips []vidsitu.C
 	}
 	for i := range clips {
 		c, unrelated := &clips[i], slices.Contains(clips[i].Labels[:], events.NoRel)
+		if full := !slices.ContainsFunc(c.SSRs[:], func(s events.SSR) bool { return s.Sense == "" }); full && !unrelated && i%2 == 1 {
+			c.SSRs[relations.Others[random.IntN(len(relations.Others))]] = events.SSR{}
+		}
 		for _, at := range random.Perm(len(c.SSRs)) {
 			if c.SSRs[at].Sense != "" || len(clips) == 1 {
 				continue

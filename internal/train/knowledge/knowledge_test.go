@@ -2,6 +2,7 @@ package knowledge
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -131,6 +132,14 @@ func TestVisualCOMETSequences(t *testing.T) {
 		}
 	}
 	assert.Len(t, seen, len(sides))
+
+	unrelated := 0
+	for _, c := range Clips(slices.Repeat(all[:1], 40), parser(), 0, 1) {
+		if slices.Contains(c.Labels[:], events.NoRel) {
+			unrelated++
+		}
+	}
+	assert.GreaterOrEqual(t, unrelated, 20, "though each story could fill its clip")
 }
 
 func TestRealSets(t *testing.T) {

@@ -72,12 +72,15 @@ func (c *Clip) set(index int, e *jsonfile.Object) error {
 		e.Fail("has the VerbID %q, which names no verb", sense)
 	}
 	var args map[string]string
-	var order map[string]json.Number
+	var order map[string]any
+	if !e.Has("Args") {
+		e.Fail("has no Args")
+	}
 	e.Get("Args", "an object of texts", &args)
 	e.Get("Arg_List", "an object of numbers", &order)
 	places := map[string]float64{}
 	for key, place := range order {
-		places[jsonfile.Fold(key)], _ = strconv.ParseFloat(string(place), 64)
+		places[jsonfile.Fold(key)], _ = strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(place)), 64)
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(args), func(a, b string) int {
 		x, y := jsonfile.Fold(a), jsonfile.Fold(b)

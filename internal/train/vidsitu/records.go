@@ -83,7 +83,7 @@ func complete(r *events.Record) {
 		r.Quality = cmp.Or(r.Quality, events.Full)
 	}
 	for i, s := range r.SSRs {
-		r.SSRs[i].Verb, r.SSRs[i].Sense = cmp.Or(s.Verb, Event(s.Sense).Verb), cmp.Or(s.Sense, strings.ReplaceAll(s.Verb, " ", "_")+".01")
+		r.SSRs[i].Verb, r.SSRs[i].Sense = cmp.Or(s.Verb, Event(s.Sense).Verb), cmp.Or(s.Sense, strings.ReplaceAll(strings.ToLower(s.Verb), " ", "_")+".01")
 		r.State, r.Text = events.Active, cmp.Or(r.Text, Sentence(r.SSRs[i]))
 	}
 }
@@ -96,7 +96,7 @@ const unnumbered = math.MaxInt
 // parseRuns keeps the last of the records that share a source, a run and an index, as a consumer of situ.events would.
 func parseRuns(values []json.RawMessage, source string) (runs [][]events.Record, err error) {
 	var order [][2]string
-	indexed := map[[2]string]map[int]events.Record{}
+	indexed, next := map[[2]string]map[int]events.Record{}, map[[2]string]int{}
 	for i, raw := range values {
 		r := events.Record{Index: unnumbered}
 		if err := json.Unmarshal(raw, &r); err != nil {
@@ -114,8 +114,9 @@ func parseRuns(values []json.RawMessage, source string) (runs [][]events.Record,
 			order, indexed[key] = append(order, key), map[int]events.Record{}
 		}
 		if r.Index == unnumbered {
-			r.Index = len(indexed[key])
+			r.Index = next[key]
 		}
+		next[key] = max(next[key], r.Index+1)
 		complete(&r)
 		indexed[key][r.Index] = r
 	}

@@ -114,6 +114,11 @@ func TestRecordsFromElsewhere(t *testing.T) {
 	r := told.Runs[1][0]
 	assert.Equal(t, []string{"clips.json:0:0", "The dog pick up ball", "dog"}, []string{r.ID, r.Text, r.SSRs[0].Roles[0].Entity})
 
+	told, err = ReadTold(saved(t, `{"index": 1, "ssrs": []} {"index": 2, "ssrs": []} {"ssrs": [{"verb": "Push"}]}`))
+	require.NoError(t, err)
+	require.Len(t, told.Runs[0], 3)
+	assert.Equal(t, []any{3, "push.01"}, []any{told.Runs[0][2].Index, told.Runs[0][2].SSRs[0].Sense})
+
 	for content, want := range map[string]string{
 		`{"state": "gap"}`:                        "a gap, and nothing else, has a reason",
 		`{"ssrs": [], "index": -1}`:               "is below 0",
@@ -161,6 +166,7 @@ func TestBadFiles(t *testing.T) {
 		changed(`"walk.01"`, `1`):       clip + "Ev2 has a field VerbID that is not text",
 		changed(`"NoRel"`, `"Follows"`): clip + `Ev2 has the EvRel "Follows"`,
 		changed(`"NoRel"`, `"NoRel", "evrel": "Causes"`):          clip + `Ev2 has the field "evrel" twice`,
+		changed(`"Args": {"Arg0": "dog"}`, `"Arguments": {}`):     clip + "Ev2 has no Args",
 		changed(`"dog"`, `["dog"]`):                               clip + "Ev2 has a field Args that is not an object of texts",
 		changed(`"Arg0": "dog"`, `"who": "dog"`):                  clip + `Ev2 has "who" in Args`,
 		changed(`_15", "VerbID": "bark`, `_16", "VerbID": "bark`): clip + "Ev5 has the vid_seg_int of another clip",
