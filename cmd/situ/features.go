@@ -96,6 +96,9 @@ func (a *app) export(ctx context.Context, job export.Job, specs []extract.Spec, 
 	tally, err := job.Run(ctx, videos)
 	tally.Failed += len(failures)
 	fmt.Fprintf(a.terminal, "%d done, %d skipped as finished, %d failed, of %d\n", tally.Done, tally.Skipped, tally.Failed, len(videos)+len(failures))
+	if tally.Displaced > 0 {
+		fmt.Fprintf(a.terminal, "%d had the stem of another video, and were written as STEM-HASH\n", tally.Displaced)
+	}
 	if err == nil && tally.Failed > 0 {
 		return daemon.ErrSources
 	}

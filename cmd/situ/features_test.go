@@ -109,6 +109,21 @@ func TestNoFeaturesAreLostOrMadeTwice(t *testing.T) {
 	assert.Equal(t, first, contents(t, filepath.Join(dir, "out/a.npz")))
 }
 
+func TestProcessesThatShareAFolderOverwriteNothing(t *testing.T) {
+	dir := t.TempDir()
+	var processes []*exec.Cmd
+	for i, name := range []string{"one/a.mp4", "two/a.mp4"} {
+		place(t, clip(t, "a.mp4", fmt.Sprint("-t 4 -ss ", i)), dir, name)
+		processes = append(processes, featuresIn(t, dir, "--model xclip:stride=2 --out out "+name))
+	}
+	for _, step := range []func(*exec.Cmd) error{(*exec.Cmd).Start, (*exec.Cmd).Wait} {
+		for _, p := range processes {
+			require.NoError(t, step(p))
+		}
+	}
+	assert.Len(t, filesUnder(t, filepath.Join(dir, "out")), 2)
+}
+
 func TestBrokenVideosAndStopsLeaveOnlyWholeFiles(t *testing.T) {
 	dir := t.TempDir()
 	whole := contents(t, clip(t, "a.mp4", "-t 5 -movflags +faststart"))

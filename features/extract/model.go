@@ -8,6 +8,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 
 	"go.uber.org/zap"
 
@@ -32,6 +33,12 @@ type Description struct {
 	Model         string `json:"model"`
 	Weights       string `json:"weights"`
 	Preprocessing string `json:"preprocessing"`
+}
+
+// Same reports whether two give the same vectors. Weights are known by their hash, whatever their file is called.
+func (d Description) Same(other Description) bool {
+	hash := func(weights string) string { return weights[strings.LastIndexByte(weights, '@')+1:] }
+	return d.Model == other.Model && d.Preprocessing == other.Preprocessing && hash(d.Weights) == hash(other.Weights)
 }
 
 // Model is a spec that is ready to run. It is safe for concurrent use.

@@ -40,6 +40,10 @@ func newReel(s Spec, origin time.Duration) *reel {
 
 // add takes the frame that is on display for a span. It calls draw once, if any clip needs the frame.
 func (r *reel) add(shown Span, draw func() ([]byte, error)) error {
+	if r.samples > 0 && shown.Start > r.end { // What follows a hole is cut as a video of its own.
+		r.finish()
+		r.origin, r.tick, r.samples, r.shots = shown.Start, 0, 0, nil
+	}
 	r.end = shown.End
 	rate := r.spec.rate
 	if rate == 0 {
@@ -49,9 +53,6 @@ func (r *reel) add(shown Span, draw func() ([]byte, error)) error {
 		return r.origin + time.Duration(math.Round(tick*float64(time.Second)/rate))
 	}
 	ticksBefore := func(t time.Duration) float64 { return math.Ceil((t - r.origin - lateness).Seconds() * rate) }
-	if r.samples > 0 {
-		r.tick = max(r.tick, ticksBefore(shown.Start)) // A gap has no samples.
-	}
 	for draw = sync.OnceValues(draw); r.samples == 0 || r.tick < ticksBefore(shown.End); r.tick++ {
 		if err := r.sample(Span{at(r.tick), at(r.tick + 1)}, draw); err != nil {
 			return err

@@ -72,8 +72,9 @@ func TestARateGivesTheSameSpansAtAnyFrameRate(t *testing.T) {
 }
 
 func TestAHoleInTheTimestampsGivesNoVectors(t *testing.T) {
-	got := numbering(t, "vgg16:rate=1", "slowfast").gather(t, numbered(t, "10", ",setpts='PTS+gte(N,15)*3600/TB'", "-frames:v 30"))
-	assert.Equal(t, []string{"0-0@0-1", "10-10@1-2", "20-20@3602-3603"}, told(got[0], 1))
+	got := numbering(t, "vgg16:rate=1", "slowfast", "c3d").gather(t, numbered(t, "10", ",setpts='PTS+gte(N,15)*3600/TB'", "-frames:v 30"))
+	assert.Equal(t, []string{"0-0@0-1", "10-10@1-2", "15-15@3602-3602", "25-25@3602-3603"}, told(got[0], 1))
+	assert.Equal(t, []string{"0-14@0-2", "15-29@3602-3603"}, told(got[2], 1), "no clip crosses it")
 	assert.Equal(t, []string{"0-14@0-2", "15-19@3600-3602", "20-29@3602-3603"}, told(got[1], 1))
 }
 

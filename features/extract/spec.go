@@ -55,7 +55,9 @@ func Parse(texts ...string) (specs []Spec, err error) {
 	}
 	for _, model := range models {
 		s, err := newSpec(strings.ToLower(strings.TrimSpace(model[0])), model[1:])
-		if err != nil {
+		if err != nil && s.Network == nil && slices.ContainsFunc(specs, func(s Spec) bool { return hub.IsURL(s.Weights) }) {
+			return nil, errors.New("what follows the URL of the weights is no model; write a comma in a URL as %2C") // It may be half a password.
+		} else if err != nil {
 			return nil, err
 		}
 		if slices.ContainsFunc(specs, func(other Spec) bool { return strings.EqualFold(other.Label, s.Label) }) {

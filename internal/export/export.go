@@ -43,7 +43,11 @@ type Job struct {
 }
 
 // Tally counts videos. Those that a job was stopped before or during are in none of its numbers.
-type Tally struct{ Done, Skipped, Failed int }
+type Tally struct {
+	Done, Skipped, Failed int
+	// Displaced counts those of Done whose stem was another video's.
+	Displaced int
+}
 
 // Run goes on after a video fails. Its error is one that no video could get past.
 func (j Job) Run(ctx context.Context, videos []Video) (tally Tally, err error) {
@@ -78,12 +82,14 @@ func (j Job) Run(ctx context.Context, videos []Video) (tally Tally, err error) {
 	group.SetLimit(max(2, runtime.GOMAXPROCS(0)/4))
 	for _, t := range tasks {
 		group.Go(func() error {
-			err := j.do(ctx, t, advance)
+			err := j.do(ctx, &t, advance)
 			mu.Lock()
 			defer mu.Unlock()
 			switch _, fatal := errors.AsType[writeError](err); {
 			case err == nil:
-				tally.Done++
+				if tally.Done++; t.displaced {
+					tally.Displaced++
+				}
 			case fatal:
 				return fmt.Errorf("cannot write features: %w", err)
 			case ctx.Err() != nil:
@@ -105,7 +111,7 @@ const almost = 0.999
 // writeError is a failure of the output folder, such as a full disk.
 type writeError struct{ error }
 
-func (j Job) do(ctx context.Context, t task, advance func(bytes int64)) error {
+func (j Job) do(ctx context.Context, t *task, advance func(bytes int64)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -122,14 +128,20 @@ func (j Job) do(ctx context.Context, t task, advance func(bytes int64)) error {
 	}
 
 	broke, suffix := models.Video(ctx, t.path, decode.Options{Cards: j.Cards}, g), ""
-	if _, ok := errors.AsType[extract.BrokenError](broke); ok && len(g.tables[0].start) > 0 {
-		suffix = partial
-		broke = fmt.Errorf("%w; what came before is in %s%s%s", broke, j.base(t, t.missing[0]), j.Format[0].extension, partial)
-	} else if broke != nil {
+	if _, ok := errors.AsType[extract.BrokenError](broke); broke != nil && (!ok || len(g.tables[0].start) == 0) {
 		return broke
 	}
+	reserved, err := j.reserve(t)
+	if err != nil {
+		return writeError{err}
+	}
+	defer reserved.Close()
+	if broke != nil {
+		suffix = partial
+		broke = fmt.Errorf("%w; what came before is in %s%s%s", broke, j.base(*t, t.missing[0]), j.Format[0].extension, partial)
+	}
 	for k, table := range g.tables {
-		base := j.base(t, t.missing[k])
+		base := j.base(*t, t.missing[k])
 		for _, part := range j.Format {
 			_ = os.Remove(base + part.extension + partial) // There is seldom one.
 		}

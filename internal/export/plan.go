@@ -3,10 +3,13 @@ package export
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"situ/decode"
 )
@@ -63,6 +66,8 @@ type task struct {
 	notes notes
 	// missing lists the models that have not written their file yet.
 	missing []int
+	// displaced says that its own stem is another video's.
+	displaced bool
 }
 
 // planner gives each video its own name.
@@ -93,6 +98,7 @@ func (p planner) plan(v Video) (t task, err error) {
 			continue
 		}
 		if t.missing, err = p.missing(t); !errors.Is(err, errOthers) {
+			t.displaced = t.stem == marked
 			p.taken[strings.ToLower(t.stem)] = t
 			return t, err
 		}
@@ -103,25 +109,39 @@ func (p planner) plan(v Video) (t task, err error) {
 var errOthers = errors.New("the name is another video's")
 
 // missing refuses to replace features that the job would not make again, unless it is forced to.
-func (p planner) missing(t task) (models []int, refusal error) {
-	for i, m := range p.Models {
-		base := p.base(t, i)
-		found, whole, err := p.Format.inspect(base)
+func (j Job) missing(t task) (models []int, refusal error) {
+	for i, m := range j.Models {
+		base := j.base(t, i)
+		found, whole, err := j.Format.inspect(base)
 		switch {
 		case found.Run != "" && found.Run != t.notes.Run && found.Video != t.notes.Video:
 			return nil, errOthers
-		case p.Force:
+		case j.Force:
 		case err != nil:
 			refusal = fmt.Errorf("%w; choose another --out, or --force", err)
-		case whole && found.Description != m.Description:
-			refusal = fmt.Errorf("%s%s was made with other weights or settings (%s; %s); choose another --out, or --force",
-				base, p.Format[0].extension, found.Weights, found.Preprocessing)
+		case whole && !found.Same(m.Description):
+			refusal = fmt.Errorf("%s%s was made with other weights or settings (%s; %s) than these (%s; %s); choose another --out, or --force",
+				base, j.Format[0].extension, found.Weights, found.Preprocessing, m.Weights, m.Preprocessing)
 		case whole && found.Run == t.notes.Run:
 			continue
 		}
 		models = append(models, i)
 	}
 	return models, refusal
+}
+
+// reserve keeps other processes from saving into the folder until it is closed, and gives the task
+// another name if one of them has taken its own since it was planned.
+func (j Job) reserve(t *task) (io.Closer, error) {
+	folder, err := os.Open(j.Out)
+	if err != nil {
+		return nil, err
+	}
+	_ = unix.Flock(int(folder.Fd()), unix.LOCK_EX) // Some network file systems have no locks; the check below still narrows the race to a moment.
+	if _, err := j.missing(*t); errors.Is(err, errOthers) {
+		t.stem, t.displaced = t.stem+"-"+t.notes.Run, true
+	}
+	return folder, nil
 }
 
 // base is the path of a model's files, without their extension.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"unsafe"
@@ -104,8 +105,11 @@ func (s *Safetensors) Read(name string) ([]float32, error) {
 	case safetensors.F16:
 		raw, err := io.ReadAll(stored)
 		return FromHalves(raw), err
+	case safetensors.BF16:
+		raw, err := io.ReadAll(stored)
+		return FromBFloats(raw), err
 	default:
-		return nil, fmt.Errorf("tensor %s has type %s; situ reads F32 and F16", name, t.DType)
+		return nil, fmt.Errorf("tensor %s has type %s; situ reads F32, F16 and BF16", name, t.DType)
 	}
 }
 
@@ -134,6 +138,15 @@ func Halves(values []float32) []byte {
 		binary.LittleEndian.PutUint16(raw[2*i:], float16.Fromfloat32(v).Bits())
 	}
 	return raw
+}
+
+// FromBFloats decodes little-endian bfloat16, which is the upper half of a float32.
+func FromBFloats(raw []byte) []float32 {
+	values := make([]float32, len(raw)/2)
+	for i := range values {
+		values[i] = math.Float32frombits(uint32(binary.LittleEndian.Uint16(raw[2*i:])) << 16)
+	}
+	return values
 }
 
 // FromHalves decodes little-endian float16.

@@ -50,7 +50,7 @@ func TestLayersBindToACheckpoint(t *testing.T) {
 	_, err = linear("0", 3)
 	require.EqualError(t, err, "net: tensor net.0.weight is [1 2], not [3 2]")
 	_, err = file.Read("steps")
-	require.ErrorContains(t, err, "situ reads F32 and F16")
+	require.ErrorContains(t, err, "situ reads F32, F16 and BF16")
 }
 
 func TestEveryCutOfACheckpointIsRefused(t *testing.T) {
@@ -123,4 +123,8 @@ func FuzzSafetensors(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestBFloats(t *testing.T) {
+	assert.Equal(t, []float32{1, -3.140625}, FromBFloats([]byte{0x80, 0x3f, 0x49, 0xc0}))
 }

@@ -71,7 +71,7 @@ func array(shape, dtype *object, byColumn bool, data any) *tensor {
 }
 
 func (t *tensor) read() ([]float32, error) {
-	if t.element != "Float" && t.element != "Half" {
+	if !slices.Contains([]string{"Float", "Half", "BFloat16"}, t.element) {
 		return nil, fmt.Errorf("has type %s; situ reads 32-bit and 16-bit floats", t.element)
 	}
 	width, size, reach := elementBytes[t.element], 1.0, 1.0
@@ -89,8 +89,11 @@ func (t *tensor) read() ([]float32, error) {
 	if _, err := t.data.ReadAt(raw, int64(t.offset*width)); err != nil {
 		return nil, fmt.Errorf("cannot be read: %w", err)
 	}
-	if t.element == "Half" {
+	switch t.element {
+	case "Half":
 		stored = nn.FromHalves(raw)
+	case "BFloat16":
+		stored = nn.FromBFloats(raw)
 	}
 	if slices.Equal(t.strides, rowMajor(t.shape)) {
 		return stored, nil
