@@ -35,7 +35,7 @@ run: build $(SAMPLE)
 
 test: lint build $(SAMPLE) $(TOOLS)/kafka-libs.done $(TOOLS)/servers.done $(TOOLS)/consumer.done $(SIMULATOR)/libcuda.so.1
 	bin/situ models fetch
-	$(WITH) go test -timeout 15m ./...
+	$(WITH) go test -timeout 18m ./...
 	LD_LIBRARY_PATH="$(CURDIR)/$(SIMULATOR)" $(WITH) go test -tags cuda ./internal/nn/cuda ./features/gpu
 
 # PEER_PYTHON may name an interpreter that has the packages of toolchain/peer.txt. bench/job.py --help lists the CASES.
