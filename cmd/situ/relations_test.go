@@ -24,6 +24,7 @@ import (
 	"situ/features/transformer/transformertest"
 	"situ/features/xclip"
 	"situ/internal/nn"
+	"situ/internal/numpy"
 	"situ/internal/testenv"
 	"situ/sinks"
 )
@@ -46,7 +47,7 @@ func toyClips(t *testing.T, count, shift int) (annotations, features string) {
 		for region := range slices.Chunk(values, xclip.Dim) {
 			region[i%4] = 1
 		}
-		require.NoError(t, os.WriteFile(filepath.Join(features, id+".npy"), testenv.NPY(fmt.Sprint("10, 2, ", xclip.Dim), values), 0o600))
+		testenv.SaveArrays(t, filepath.Join(features, id+".npy"), numpy.Floats("", values, 10, 2, xclip.Dim))
 		clips = append(clips, clip)
 	}
 	data, err := json.Marshal(clips)

@@ -18,6 +18,7 @@ import (
 
 	"situ/features/tokenize"
 	"situ/internal/nn"
+	"situ/internal/replace"
 )
 
 const configFile, weightsFile, tokenizerFile = "config.json", "model.safetensors", "tokenizer_config.json"
@@ -154,5 +155,5 @@ func changed(config []byte, changes map[string]any) ([]byte, error) {
 
 // SaveWeights writes a folder's model.safetensors.
 func SaveWeights(dir string, weights *nn.Parameters) error {
-	return nn.WriteFile(filepath.Join(dir, weightsFile), weights.Save)
+	return replace.File(filepath.Join(dir, weightsFile), weights.Save)
 }

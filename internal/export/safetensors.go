@@ -1,32 +1,22 @@
 package export
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"io"
 	"os"
 	"slices"
-	"strings"
+
+	"situ/internal/nn"
+	"situ/internal/numpy"
 )
 
-// writeSafetensors streams the features, which the library would hold in memory. The notes are the file's metadata.
+// writeSafetensors makes the notes the file's metadata.
 func writeSafetensors(w io.Writer, t *table) error {
-	header, parts, offset := map[string]any{"__metadata__": t.notes}, []io.Reader{}, int64(0)
+	var tensors []nn.Stored
 	for _, a := range slices.Backward(t.arrays()) { // The widest type goes first, so that each is aligned.
-		dtype := map[string]string{"<f4": "F32", "<f8": "F64"}[a.dtype]
-		header[a.name] = map[string]any{"dtype": dtype, "shape": a.shape, "data_offsets": []int64{offset, offset + a.data.Size()}}
-		parts, offset = append(parts, a.data), offset+a.data.Size()
+		tensors = append(tensors, nn.Stored{Name: a.Name, Wide: a.Type == numpy.Float64, Shape: a.Shape, Data: a.Data})
 	}
-	encoded, err := json.Marshal(header)
-	if err != nil {
-		return err
-	}
-	encoded = append(encoded, strings.Repeat(" ", -len(encoded)&7)...)
-	if _, err := w.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(encoded))), encoded...)); err != nil {
-		return err
-	}
-	_, err = io.Copy(w, io.MultiReader(parts...))
-	return err
+	return nn.WriteSafetensors(w, t.notes, tensors)
 }
 
 func readSafetensors(path string) (notes, error) {

@@ -2,7 +2,6 @@ package export
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 
 	"situ/features/extract"
 	"situ/internal/nn"
+	"situ/internal/numpy"
 )
 
 const (
@@ -74,25 +74,13 @@ func (t *table) add(v extract.Vector) error {
 	return err
 }
 
-// array is a tensor of a file, with NumPy's name for its type.
-type array struct {
-	name, dtype string
-	shape       []int
-	data        *io.SectionReader
-}
-
-func (t *table) arrays() []array {
+func (t *table) arrays() []numpy.Source {
 	count := len(t.start)
-	return []array{
-		{"features", "<f4", []int{count, t.dim}, io.NewSectionReader(t.rows, 0, int64(4*count*t.dim))},
-		{"start", "<f8", []int{count}, littleEndian(t.start)},
-		{"end", "<f8", []int{count}, littleEndian(t.end)},
+	return []numpy.Source{
+		{Name: "features", Type: numpy.Float32, Shape: nn.Shape{count, t.dim}, Data: io.NewSectionReader(t.rows, 0, int64(4*count*t.dim))},
+		{Name: "start", Type: numpy.Float64, Shape: nn.Shape{count}, Data: bytes.NewReader(nn.Bytes(t.start))},
+		{Name: "end", Type: numpy.Float64, Shape: nn.Shape{count}, Data: bytes.NewReader(nn.Bytes(t.end))},
 	}
-}
-
-func littleEndian[T float64 | rune](values []T) *io.SectionReader {
-	raw, _ := binary.Append(nil, binary.LittleEndian, values) // Their size is fixed.
-	return io.NewSectionReader(bytes.NewReader(raw), 0, int64(len(raw)))
 }
 
 // save writes the files at base, with a suffix after their extensions. Each appears whole or not at all.

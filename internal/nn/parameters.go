@@ -1,17 +1,14 @@
 package nn
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"fmt"
 	"hash/fnv"
 	"io"
 	random "math/rand/v2"
-	"path/filepath"
 	"slices"
-
-	"github.com/google/renameio/v2"
-	"github.com/nlpodyssey/safetensors"
 )
 
 // Parameters is a checkpoint that learns. It takes each tensor from its base when a graph first binds it.
@@ -98,31 +95,11 @@ func (p *Parameters) Read(name string) ([]float32, error) {
 
 // Save writes the values as safetensors, which PyTorch can load.
 func (p *Parameters) Save(w io.Writer) error {
-	views := make(map[string]safetensors.TensorView, len(p.all))
+	var tensors []Stored
 	for _, t := range p.all {
-		shape := make([]uint64, len(t.shape))
-		for i, extent := range t.shape {
-			shape[i] = uint64(extent)
-		}
-		var err error
-		if views[t.name], err = safetensors.NewTensorView(safetensors.F32, shape, Bytes(t.values)); err != nil {
-			return err
-		}
+		tensors = append(tensors, Stored{Name: t.name, Shape: t.shape, Data: bytes.NewReader(Bytes(t.values))})
 	}
-	return safetensors.SerializeToWriter(views, map[string]string{"format": "pt"}, w)
-}
-
-// WriteFile replaces a file with what write gives it, or else leaves it as it was.
-func WriteFile(path string, write func(io.Writer) error) error {
-	file, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o644), renameio.WithTempDir(filepath.Dir(path)))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }()
-	if err := write(file); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
+	return WriteSafetensors(w, map[string]string{"format": "pt"}, tensors)
 }
 
 // WriteValues writes the bare values, for ReadValues of parameters that the same network has bound.

@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/nlpodyssey/safetensors"
@@ -113,6 +114,37 @@ func (s *Safetensors) Read(name string) ([]float32, error) {
 	}
 }
 
+// Stored is a tensor to be written: float32, or float64 if it is Wide.
+type Stored struct {
+	Name  string
+	Wide  bool
+	Shape Shape
+	Data  io.Reader
+}
+
+// WriteSafetensors streams tensors in their order, which the library cannot. The metadata must encode as a JSON object of strings.
+func WriteSafetensors(w io.Writer, metadata any, tensors []Stored) error {
+	header, parts, offset := map[string]any{"__metadata__": metadata}, []io.Reader{}, 0
+	for _, t := range tensors {
+		dtype, end := "F32", offset+4*t.Shape.Size()
+		if t.Wide {
+			dtype, end = "F64", offset+8*t.Shape.Size()
+		}
+		header[t.Name] = map[string]any{"dtype": dtype, "shape": append([]int{}, t.Shape...), "data_offsets": []int{offset, end}}
+		parts, offset = append(parts, t.Data), end
+	}
+	encoded, err := json.Marshal(header)
+	if err != nil {
+		return err
+	}
+	encoded = append(encoded, strings.Repeat(" ", -len(encoded)&7)...)
+	if _, err := w.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(encoded))), encoded...)); err != nil {
+		return err
+	}
+	_, err = io.Copy(w, io.MultiReader(parts...))
+	return err
+}
+
 // Strided returns, in order, the elements of a tensor that lies in values with the given strides.
 func Strided(values []float32, shape Shape, strides []int) []float32 {
 	out := make([]float32, shape.Size())
@@ -127,7 +159,7 @@ func Strided(values []float32, shape Shape, strides []int) []float32 {
 }
 
 // Bytes views numbers as their bytes, which are little-endian on every supported machine.
-func Bytes[T float32 | int32 | int64](values []T) []byte {
+func Bytes[T float32 | float64 | int32 | int64](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0))))
 }
 

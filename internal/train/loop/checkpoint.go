@@ -14,7 +14,7 @@ import (
 	"io/fs"
 	"os"
 
-	"situ/internal/nn"
+	"situ/internal/replace"
 )
 
 // A checkpoint is a line of JSON; then the values, the optimiser's moments and the best values, as little-endian
@@ -34,7 +34,7 @@ func (r *Run) save() error {
 	if r.Checkpoint == "" {
 		return nil
 	}
-	return nn.WriteFile(r.Checkpoint, func(file io.Writer) error {
+	return replace.File(r.Checkpoint, func(file io.Writer) error {
 		sum := crc32.NewIEEE()
 		w := io.MultiWriter(file, sum)
 		err := cmp.Or(json.NewEncoder(w).Encode(header{checkpointFormat, r.key(), r.history}), r.Parameters.WriteValues(w), r.Parameters.WriteMoments(w))
@@ -44,6 +44,7 @@ func (r *Run) save() error {
 }
 
 func (r *Run) resume() error {
+	replace.Sweep(r.Checkpoint)
 	file, err := os.Open(r.Checkpoint)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -2,17 +2,14 @@
 package rows
 
 import (
-	"archive/zip"
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas32"
+
+	"situ/internal/numpy"
 )
 
 // Frame is the features of a frame, or of a short stretch of video.
@@ -24,23 +21,23 @@ type Frame struct {
 }
 
 // Read reads the array "features", [frames, dim] or [frames, regions, dim], of an .npz file, with its "start" and
-// "end" if it has them, or else the one array of an .npy file. Frames without times are spread evenly over seconds.
+// "end" if it has them, or else a file's only array. Frames without times are spread evenly over seconds.
 func Read(path string, seconds float64) ([]Frame, error) {
-	arrays, err := open(path)
+	features, starts, ends, err := open(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	features, start, end := arrays["features"], arrays["start"].values, arrays["end"].values
-	if len(features.shape) != 2 && len(features.shape) != 3 {
-		return nil, fmt.Errorf("%s: its features are %v, not [frames, dim] or [frames, regions, dim]", path, features.shape)
+	start, end := starts.Values, ends.Values
+	if len(features.Shape) != 2 && len(features.Shape) != 3 {
+		return nil, fmt.Errorf("%s: its features are %v, not [frames, dim] or [frames, regions, dim]", path, features.Shape)
 	}
-	frames := make([]Frame, features.shape[0])
+	frames := make([]Frame, features.Shape[0])
 	if len(start) != len(end) || start != nil && len(start) != len(frames) {
 		return nil, fmt.Errorf("%s: it needs a start and an end for each of its %d frames", path, len(frames))
 	}
-	each := features.shape[1:].Size()
+	each := features.Shape[1:].Size()
 	for i := range frames {
-		frames[i] = Frame{seconds * (float64(i) + 0.5) / float64(len(frames)), slices.Collect(slices.Chunk(features.values[i*each:][:each], features.shape.Last()))}
+		frames[i] = Frame{seconds * (float64(i) + 0.5) / float64(len(frames)), slices.Collect(slices.Chunk(features.Values[i*each:][:each], features.Shape.Last()))}
 		if start != nil {
 			frames[i].Place = float64(start[i]+end[i]) / 2
 		}
@@ -48,32 +45,25 @@ func Read(path string, seconds float64) ([]Frame, error) {
 	return frames, nil
 }
 
-func open(path string) (map[string]array, error) {
-	if filepath.Ext(path) == ".npy" {
-		a, err := member(os.DirFS(filepath.Dir(path)), filepath.Base(path))
-		return map[string]array{"features": a}, err
-	}
-	archive, err := zip.OpenReader(path)
+// open takes a file's only array as its features, whatever its name.
+func open(path string) (features, start, end numpy.Array, err error) {
+	file, err := numpy.Open(path)
 	if err != nil {
-		return nil, err
-	}
-	defer archive.Close()
-	arrays := map[string]array{}
-	for _, name := range []string{"features", "start", "end"} {
-		if arrays[name], err = member(archive, name+".npy"); err != nil && (name == "features" || !errors.Is(err, fs.ErrNotExist)) {
-			return nil, fmt.Errorf("the array %s: %w", name, err)
-		}
-	}
-	return arrays, nil
-}
-
-func member(folder fs.FS, name string) (array, error) {
-	file, err := folder.Open(name)
-	if err != nil {
-		return array{}, err
+		return features, start, end, err
 	}
 	defer file.Close()
-	return readArray(file)
+	names := file.Names()
+	if len(names) == 1 {
+		features, err = file.Array(names[0])
+		return features, start, end, err
+	}
+	if features, err = file.Array("features"); err == nil && slices.Contains(names, "start") {
+		start, err = file.Array("start")
+	}
+	if err == nil && slices.Contains(names, "end") {
+		end, err = file.Array("end")
+	}
+	return features, start, end, err
 }
 
 // Between returns the frames in a span of time, or else the nearest one.

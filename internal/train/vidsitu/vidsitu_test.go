@@ -12,6 +12,7 @@ import (
 
 	"situ/events"
 	"situ/events/relations"
+	"situ/internal/numpy"
 	"situ/internal/testenv"
 	"situ/internal/train/jsonfile"
 )
@@ -88,7 +89,7 @@ func TestEachEventPoolsTheFrameThatMatchesItsSSR(t *testing.T) {
 	for i := range 5 {
 		frames = append(frames, float32(i+1), 0, 0, float32(i+1))
 	}
-	require.NoError(t, os.WriteFile(filepath.Join(dir, c.ID+"_feats.npy"), testenv.NPY("10, 2", frames), 0o600))
+	testenv.SaveArrays(t, filepath.Join(dir, c.ID+"_feats.npy"), numpy.Floats("", frames, 10, 2))
 	f := Features{Dir: dir, Video: relations.Video{Frames: 1}, Embed: func(sentences ...string) (vectors [][]float32, _ error) {
 		for _, sentence := range sentences {
 			vectors = append(vectors, map[bool][]float32{true: {1, 0}, false: {0, 1}}[sentence == "dog walk"])
