@@ -14,6 +14,7 @@ const (
 	EventsTopic   = "situ.events"
 	LiveTopic     = "situ.live"
 	FeaturesTopic = "situ.features"
+	AlertsTopic   = "situ.alerts"
 )
 
 // Message is a row of the outbox.
@@ -52,6 +53,12 @@ func EncodeRecord(r events.Record) ([]byte, error) {
 // EncodeFeatures returns an event's vectors as one line of JSON.
 func EncodeFeatures(f events.Features) ([]byte, error) {
 	return encode(f)
+}
+
+// EncodeAlert returns an alert as one line of JSON.
+func EncodeAlert(a events.Alert) ([]byte, error) {
+	a.Events = copyList(a.Events)
+	return encode(a)
 }
 
 // copyList never returns nil.
