@@ -37,6 +37,8 @@ type Source struct {
 	Watch  bool
 	Settle time.Duration
 	Zones  []Zone
+	// NoPictures keeps its pictures from being stored or served.
+	NoPictures bool
 }
 
 var transports = choice{"tcp", "udp"}
@@ -57,6 +59,7 @@ func (f folder) sources(into *[]Source) yamlfile.Reader {
 				"timeout":    yamlfile.Scalar(&s.Timeout, parseTimeout),
 				"watch":      yamlfile.Scalar(&s.Watch, parseSwitch),
 				"settle":     yamlfile.Scalar(&s.Settle, parseTimeout),
+				"pictures":   yamlfile.Scalar(&s.NoPictures, func(text string) (bool, error) { on, err := parseSwitch(text); return !on, err }),
 				"zones":      zones(&s.Zones),
 			}))
 		}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"situ/config"
+	"situ/daemon/api"
 	"situ/daemon/monitor"
 	"situ/decode"
 	"situ/events"
@@ -56,6 +57,8 @@ type Job struct {
 	// It suits a job of one source, which its error ends.
 	Accounts func(ssr.Account, float64) error
 	Monitor  *monitor.Monitor
+	// API, if set, is given the store and the sources to answer from.
+	API *api.Server
 	// Reloads, if set, gives new settings. Their sources and retention are applied.
 	Reloads <-chan config.Config
 	Log     *zap.Logger
@@ -64,8 +67,11 @@ type Job struct {
 // running is a job with its sinks open.
 type running struct {
 	Job
-	store *store.Store
-	relay *kafka.Relay // nil without a broker
+	store  *store.Store
+	relay  *kafka.Relay // nil without a broker
+	roster *roster
+	// feed tells the API's listeners of what has been stored.
+	feed api.Feed
 	// files holds the places that files take while they are read. Live sources need none.
 	files *semaphore.Weighted
 	gate  *gate
@@ -101,11 +107,16 @@ func (j Job) Run(ctx context.Context) error {
 		}
 		defer r.relay.Close()
 	}
+	if r.roster, err = r.openRoster(patience); err != nil {
+		return err
+	}
+	defer r.roster.close()
 	var chores sync.WaitGroup
 	defer chores.Wait()
 	keeping, stopKeeping := context.WithCancel(patience)
 	defer stopKeeping()
 	chores.Go(func() { r.survey(keeping) })
+	chores.Go(func() { r.serve(keeping) })
 
 	r.closeOrphans(reading)
 	chores.Go(func() { r.keepHouse(keeping) })

@@ -45,6 +45,7 @@ func (r *running) commit(ctx context.Context, change store.Change) error {
 	if r.relay != nil {
 		r.relay.Wake()
 	}
+	r.feed.Records(change.Live, change.Final)
 	return nil
 }
 

@@ -27,6 +27,7 @@ type run struct {
 	next     events.Record
 	narrator *ssr.Narrator
 	linker   *relations.Linker
+	album    album
 	// claim is nil where another reader has the run, and so its position.
 	claim io.Closer
 	// follows is a run whose position goes when this one first has its own.
@@ -51,7 +52,7 @@ func (r *running) claimedRun(in input, kind store.Kind, id string, meter *monito
 		next: events.Record{
 			Schema: events.RecordSchema, Rev: fmt.Sprintf("%.4x", rev), Source: in.Name, URI: in.location(), Run: id, Models: models,
 		},
-		narrator: ssr.NewNarrator(r.Lexicon, zones(in.Source)), linker: relations.NewLinker(r.Relations),
+		narrator: ssr.NewNarrator(r.Lexicon, zones(in.Source)), linker: relations.NewLinker(r.Relations), album: album{off: in.NoPictures},
 	}
 }
 
@@ -100,7 +101,7 @@ func (r *run) add(ctx context.Context, e event, state []byte) error {
 		return err
 	}
 	r.next.Index++
-	change := store.Change{Live: &record, Features: e.vectors(record), Final: final, Close: r.follows}
+	change := store.Change{Live: &record, Sight: r.sight(e, record), Features: e.vectors(record), Final: final, Close: r.follows}
 	if r.claim != nil && state != nil {
 		change.Position = &store.Position{Run: r.key(), Kind: r.kind, URI: record.URI, Rev: record.Rev, Next: r.next.Index, State: state}
 	}

@@ -15,6 +15,8 @@ import (
 type Change struct {
 	// Live is the new event, without relations. It replaces an event of the same id, and drops that one's vectors.
 	Live *events.Record
+	// Sight is Live's.
+	Sight Sight
 	// Features belong to Live, or to an event that is already stored.
 	Features []events.Features
 	// Final holds events whose relations are now known. Each replaces its live form, and keeps its vectors.
@@ -70,6 +72,7 @@ func (b *batch) addChange(c Change) error {
 		if err := b.addRecord(sinks.LiveTopic, live); err != nil {
 			return err
 		}
+		b.addSight(live, c.Sight)
 	}
 	for _, f := range c.Features {
 		if err := b.addFeatures(f); err != nil {
@@ -106,12 +109,13 @@ func (b *batch) addRecord(topic string, r events.Record) error {
 	if b.publish {
 		b.addMessage(topic, r.Source, value)
 	}
-	b.add(`INSERT INTO events (id, source, run, idx, start_s, time_ms, final, record, stored_ms, seq)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, iif(?, last_insert_rowid(), 0))
+	b.add(`INSERT INTO events (id, source, run, idx, start_s, time_ms, final, record, stored_ms, seq, state, at_ms)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, iif(?10, last_insert_rowid(), 0), ?11,
+		coalesce(?6, (SELECT at_ms FROM events INDEXED BY events_by_run WHERE source = ?2 AND run = ?3 AND time_ms IS NULL LIMIT 1), ?9))
 		ON CONFLICT DO UPDATE SET start_s = excluded.start_s, time_ms = excluded.time_ms, final = excluded.final,
-		record = excluded.record, stored_ms = excluded.stored_ms, seq = max(seq, excluded.seq)`,
+		record = excluded.record, stored_ms = excluded.stored_ms, seq = max(seq, excluded.seq), state = excluded.state, at_ms = excluded.at_ms`,
 		r.ID, r.Source, r.Run, r.Index, r.Start, sql.NullInt64{Int64: r.Time.UnixMilli(), Valid: !r.Time.IsZero()},
-		r.Relations != nil, string(value), b.now, b.publish)
+		r.Relations != nil, string(value), b.now, b.publish, r.State)
 	return nil
 }
 
