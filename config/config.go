@@ -30,8 +30,10 @@ type Config struct {
 	Features []string
 	// LogLevel is debug, info, warn or error.
 	LogLevel string
-	// HTTP, if set, is where health and metrics are served.
+	// HTTP, if set, is where the page, the API, health and metrics are served. See Listener.
 	HTTP      string
+	API       API
+	Alerts    Alerts
 	Retention Retention
 	Kafka     Kafka
 	Cluster   Cluster
@@ -54,8 +56,10 @@ func Default() Config {
 		Device:    "auto",
 		Precision: "int8",
 		LogLevel:  "info",
+		API:       API{Protocols: cameraProtocols()},
 		Kafka: Kafka{FlushTimeout: 30 * time.Second, Compression: "zstd", Topics: Topics{
-			Events: "situ.events", Live: "situ.live", Features: "situ.features", Cameras: "situ.cameras", Jobs: "situ.jobs", Failed: "situ.failed",
+			Events: "situ.events", Live: "situ.live", Features: "situ.features", Alerts: "situ.alerts",
+			Cameras: "situ.cameras", Jobs: "situ.jobs", Failed: "situ.failed",
 		}},
 		Cluster: Cluster{Group: "situ"},
 	}

@@ -28,6 +28,7 @@ const sample = `sources:
     uri: rtsp://user:p%40ss@camera.example/a//b
     start_time: 2027-01-02 14:30:00+0530
     insecure: True
+    pictures: false
     zones:
       - name: till
         corners: [[0, 0.5], [1, .5], [0.5, 1]]
@@ -38,6 +39,8 @@ precision: f32
 models: &models /opt/models
 verbs: *models
 log_level: debug
+http: 0.0.0.0:80
+api: {token: 0123456789abcdef, protocols: RTSP, folders: [clips, /srv]}
 kafka:
   brokers:
     - a:9092, b:9092
@@ -64,11 +67,12 @@ func TestEveryKey(t *testing.T) {
 			{URI: dir + "/clips/a.mp4"}, {URI: "/home/user/b.mp4"}, {URI: "/dev/video0"}, {URI: dir + "/2027-01-02T09:00.mp4"}, {URI: "-"},
 			{
 				Name: "007", URI: "rtsp://user:p%40ss@camera.example/a//b", StartTime: time.Date(2027, 1, 2, 9, 0, 0, 0, time.UTC),
-				Insecure: true, Zones: []config.Zone{{Name: "till", Corners: [][2]float64{{0, 0.5}, {1, 0.5}, {0.5, 1}}}},
+				Insecure: true, NoPictures: true, Zones: []config.Zone{{Name: "till", Corners: [][2]float64{{0, 0.5}, {1, 0.5}, {0.5, 1}}}},
 			},
 		},
 		Data: "/home/user/situ", Cache: filepath.Dir(dir) + "/cache", Device: "cpu", Precision: "f32",
-		Models: "/opt/models", Verbs: "/opt/models", LogLevel: "debug",
+		Models: "/opt/models", Verbs: "/opt/models", LogLevel: "debug", HTTP: "0.0.0.0:80",
+		API:   config.API{Token: "0123456789abcdef", Protocols: []string{"rtsp"}, Folders: []string{dir + "/clips", "/srv"}},
 		Kafka: config.Default().Kafka, Cluster: config.Default().Cluster,
 	}
 	want.Kafka.Brokers, want.Kafka.FlushTimeout = []string{"a:9092", "b:9092", "[::1]:9093"}, 2*time.Minute
@@ -145,7 +149,9 @@ func TestErrors(t *testing.T) {
 		{"retention: {max_size: 50}", "1: retention.max_size: expected a size"},
 		{"retention:\n  max_size: 1,5GB", "2: retention.max_size: expected a size"},
 		{"retention: {max_age: 30}", "1: retention.max_age: expected a duration"},
-		{"http: 9464", "1: http: expected HOST:PORT"},
+		{"http: localhost", "1: http: expected a port, HOST:PORT or off"},
+		{"api: {token: secret}", "1: api.token: expected 16 or more"},
+		{"api: {protocols: [rtsp, file]}", "1: api.protocols: expected rtsp, "},
 		{"sources: [{uri: a.mp4, password: b}]", "1: sources: expected a URL"},
 		{"sources: [{uri: 'rtsp://a', watch: true}]", "1: sources: only a folder can be watched"},
 		{"sources: [{uri: 'rtsp://a', password: {env: NOT_SET}}]", "1: sources.password.env: that variable is not set"},
@@ -184,6 +190,24 @@ func TestErrors(t *testing.T) {
 	for _, path := range []string{t.TempDir(), filepath.Join(t.TempDir(), "missing.yaml")} {
 		_, err := config.Load(path)
 		assert.ErrorContains(t, err, path)
+	}
+}
+
+func TestOnlyLoopbackGoesWithoutAToken(t *testing.T) {
+	for address, listener := range map[string]string{
+		"": "", "Off": "", "9464": "127.0.0.1:9464", "LocalHost:1": "LocalHost:1", "[::1]:1": "[::1]:1", "127.0.0.2:1": "127.0.0.2:1",
+	} {
+		c := config.Default()
+		c.HTTP = address
+		assert.Equal(t, listener, c.Listener())
+		assert.NoError(t, c.Validate(), address)
+	}
+	for _, address := range []string{":1", "0.0.0.0:1", "[::]:1", "192.0.2.1:1", "localhost.example:1"} {
+		c := config.Default()
+		c.HTTP = address
+		assert.ErrorContains(t, c.Validate(), "needs api.token", address)
+		c.API.Token = "0123456789abcdef"
+		assert.NoError(t, c.Validate(), address)
 	}
 }
 

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -43,7 +42,7 @@ type SASL struct {
 }
 
 // Topics names each topic. The last three are a cluster's.
-type Topics struct{ Events, Live, Features, Cameras, Jobs, Failed string }
+type Topics struct{ Events, Live, Features, Alerts, Cameras, Jobs, Failed string }
 
 var (
 	compressions = choice{"zstd", "lz4", "snappy", "gzip", "none"}
@@ -64,8 +63,8 @@ func (f folder) kafka(k *Kafka) yamlfile.Reader {
 		"replication": yamlfile.Scalar(&k.Replication, parseCount),
 		"topics": checked(yamlfile.Mapping(yamlfile.Keys{
 			"events": yamlfile.Scalar(&t.Events, parseName), "live": yamlfile.Scalar(&t.Live, parseName),
-			"features": yamlfile.Scalar(&t.Features, parseName), "cameras": yamlfile.Scalar(&t.Cameras, parseName),
-			"jobs": yamlfile.Scalar(&t.Jobs, parseName), "failed": yamlfile.Scalar(&t.Failed, parseName),
+			"features": yamlfile.Scalar(&t.Features, parseName), "alerts": yamlfile.Scalar(&t.Alerts, parseName),
+			"cameras": yamlfile.Scalar(&t.Cameras, parseName), "jobs": yamlfile.Scalar(&t.Jobs, parseName), "failed": yamlfile.Scalar(&t.Failed, parseName),
 		}), t.check),
 	})
 }
@@ -116,7 +115,7 @@ func (s *SASL) check() error {
 }
 
 func (t *Topics) check() error {
-	names := []string{t.Events, t.Live, t.Features, t.Cameras, t.Jobs, t.Failed}
+	names := []string{t.Events, t.Live, t.Features, t.Alerts, t.Cameras, t.Jobs, t.Failed}
 	if slices.Sort(names); len(slices.Compact(names)) < len(names) {
 		return errors.New("expected a different name for each topic")
 	}
@@ -160,10 +159,3 @@ func checkBroker(address string) error {
 }
 
 // checkListener takes an address with no host too, which means every interface.
-func checkListener(address string) error {
-	host, port, err := net.SplitHostPort(address)
-	if address != "" && (err != nil || checkBroker(net.JoinHostPort(cmp.Or(host, "any"), port)) != nil) {
-		return errors.New("expected HOST:PORT, such as localhost:9464")
-	}
-	return nil
-}

@@ -24,6 +24,9 @@ func Load(path string) (Config, error) {
 	if err := yamlfile.Load(path, maxFileMiB, folder(dir).config(&c)); err != nil {
 		return Config{}, err
 	}
+	if c.Alerts.Rules != nil {
+		c.Alerts.File = path
+	}
 	return c, nil
 }
 
@@ -43,6 +46,9 @@ func (f folder) config(c *Config) yamlfile.Reader {
 		"features":  yamlfile.OneOrMore(yamlfile.Append(&c.Features, f.model)),
 		"log_level": yamlfile.Scalar(&c.LogLevel, logLevels.parse),
 		"http":      yamlfile.Scalar(&c.HTTP, func(text string) (string, error) { return text, checkListener(text) }),
+		"api":       f.api(&c.API),
+		"alerts":    rules(&c.Alerts.Rules),
+		"webhooks":  f.webhooks(&c.Alerts.Webhooks),
 		"retention": yamlfile.Mapping(yamlfile.Keys{
 			"max_age":  yamlfile.Scalar(&c.Retention.MaxAge, parseTimeout),
 			"max_size": yamlfile.Scalar(&c.Retention.MaxSize, parseSize),

@@ -16,7 +16,7 @@ func (c Config) Validate() error {
 		about("device", devices.check(c.Device)),
 		about("precision", precisions.check(c.Precision)),
 		about("log_level", logLevels.check(c.LogLevel)),
-		about("http", checkListener(c.HTTP)),
+		about("http", cmp.Or(checkListener(c.HTTP), c.checkExposure())),
 		about("kafka.flush_timeout", checkTimeout(c.Kafka.FlushTimeout)),
 	}
 	for _, broker := range c.Kafka.Brokers {

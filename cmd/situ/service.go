@@ -74,9 +74,9 @@ func (a *app) reloadAt(ctx context.Context, hangups <-chan os.Signal, m *monitor
 		}
 		_ = a.level.UnmarshalText([]byte(c.LogLevel)) // It has been validated.
 		rest := c
-		rest.Sources, rest.Retention, rest.LogLevel = a.config.Sources, a.config.Retention, a.config.LogLevel
+		rest.Sources, rest.Retention, rest.LogLevel, rest.Alerts = a.config.Sources, a.config.Retention, a.config.LogLevel, a.config.Alerts
 		if !reflect.DeepEqual(rest, a.config) {
-			a.log.Warn("only sources, retention and log_level are reloaded; the other changes need a restart")
+			a.log.Warn("only sources, alerts, webhooks, retention and log_level are reloaded; the other changes need a restart")
 		}
 		select {
 		case reloads <- c:

@@ -10,10 +10,10 @@ import (
 
 // metrics holds what is counted as it happens. docs/monitoring.md lists each.
 type metrics struct {
-	registry                                       *prometheus.Registry
-	events, gaps, gapSeconds, reconnects, failures *prometheus.CounterVec
-	lag                                            *prometheus.HistogramVec
-	stages                                         *prometheus.SummaryVec
+	registry                                               *prometheus.Registry
+	events, gaps, gapSeconds, reconnects, failures, alerts *prometheus.CounterVec
+	lag                                                    *prometheus.HistogramVec
+	stages                                                 *prometheus.SummaryVec
 }
 
 func newMetrics(m *Monitor) *metrics {
@@ -30,6 +30,7 @@ func newMetrics(m *Monitor) *metrics {
 		gapSeconds: counter("situ_gap_seconds_total", "Time that gap records cover.", "source", "reason"),
 		reconnects: counter("situ_reconnects_total", "Attempts to connect to a camera again.", "source"),
 		failures:   counter("situ_files_failed_total", "Attempts at a file that ended in an error.", "source"),
+		alerts:     counter("situ_alerts_total", "Alerts raised.", "rule"),
 		lag: add.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "situ_lag_seconds", Help: "Time from a camera's window's end until its event is stored.",
 			Buckets: []float64{0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10},
@@ -65,8 +66,15 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge("situ_refused_messages", "Messages set aside as too large.", float64(h.sinks.Refused), nil)
 	gauge("situ_reload_failed", "1 while the configuration file has been refused.", one[g.has(Reload)], nil)
 	for _, camera := range h.Cameras {
+		if camera.State == Paused { // It is neither up nor down.
+			continue
+		}
 		gauge("situ_camera_up", "1 while a camera sends pictures.", one[camera.State == Online || camera.State == Overloaded],
 			prometheus.Labels{"source": camera.Name})
+	}
+	for name, webhook := range h.sinks.Webhooks {
+		gauge("situ_webhook_waiting_alerts", "Alerts that wait for a webhook.", float64(webhook.Waiting), prometheus.Labels{"webhook": name})
+		gauge("situ_webhook_failing", "1 while a webhook does not take alerts.", one[webhook.Failure != nil], prometheus.Labels{"webhook": name})
 	}
 	for name, depth := range g.depths() {
 		gauge("situ_outbox_messages", "Messages that wait for the broker.", float64(depth), prometheus.Labels{"source": name})

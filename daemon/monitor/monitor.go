@@ -31,7 +31,14 @@ type Sinks struct {
 	Used, Free int64
 	Full       bool
 	// Broker is why the broker cannot be reached, or nil.
-	Broker error
+	Broker   error
+	Webhooks map[string]Webhook
+}
+
+// Webhook is how many alerts wait for one, and why it does not take them, or nil.
+type Webhook struct {
+	Waiting int
+	Failure error
 }
 
 // Monitor is safe for concurrent use. None of its methods waits for input or output.
@@ -84,6 +91,9 @@ func (m *Monitor) SetProblem(part string, err error) {
 		m.problems[part] = err.Error()
 	}
 }
+
+// Alert counts one that a rule has raised.
+func (m *Monitor) Alert(rule string) { m.metrics.alerts.WithLabelValues(rule).Inc() }
 
 // Work marks the start of something that should end within moments.
 func (m *Monitor) Work() (end func()) {
@@ -147,6 +157,10 @@ func (m *Monitor) Health() Health {
 	note(h.stalled, "the pipeline is stuck")
 	note(m.sinks.Full, "the disk is full")
 	note(m.sinks.Broker != nil, "kafka: %v", m.sinks.Broker)
+	for _, name := range slices.Sorted(maps.Keys(m.sinks.Webhooks)) {
+		failure := m.sinks.Webhooks[name].Failure
+		note(failure != nil, "webhook %s: %v", name, failure)
+	}
 	note(m.sinks.Refused > 0, "messages too large for Kafka: %d", m.sinks.Refused)
 	note(counts[Offline] > 0, "cameras offline: %d", counts[Offline])
 	note(counts[Overloaded] > 0, "cameras overloaded: %d", counts[Overloaded])

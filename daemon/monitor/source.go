@@ -23,6 +23,7 @@ const (
 	Online     State = "online"
 	Overloaded State = "overloaded"
 	Offline    State = "offline"
+	Paused     State = "paused"
 )
 
 // Stage is a part of the work on one window.
