@@ -71,6 +71,7 @@ const (
 	Disk    Reason = "disk"
 	Restart Reason = "restart"
 	Clock   Reason = "clock"
+	Paused  Reason = "paused"
 )
 
 // Quality says how much work went into an event.

@@ -31,7 +31,7 @@ type Models struct {
 
 // Load fetches the networks, which compile while the first source opens. cacheDir keeps the embeddings of phrases between runs.
 func Load(ctx context.Context, e nn.Executor, models hub.Cache, cacheDir string) (*Models, error) {
-	clip, clipDir, err := models.Open(ctx, hub.XCLIP)
+	phrases, err := LoadPhrasebook(ctx, e, models, cacheDir)
 	if err != nil {
 		return nil, err
 	}
@@ -41,13 +41,13 @@ func Load(ctx context.Context, e nn.Executor, models hub.Cache, cacheDir string)
 	}
 	m := &Models{
 		detector: detr.New(frugal(e), objects),
-		Phrases:  &Phrasebook{e, clip, clipDir, cacheDir},
+		Phrases:  phrases,
 		ahead:    semaphore.NewWeighted(aheadBytes),
 	}
 	if m.Text, err = minilm.Load(ctx, e, models); err != nil {
 		return nil, err
 	}
-	if m.video, err = xclip.NewVideo(background{e}, clip); err != nil {
+	if m.video, err = xclip.NewVideo(background{e}, phrases.weights); err != nil {
 		return nil, err
 	}
 	if m.pose, err = pose.New(background{e}); err != nil {
@@ -81,4 +81,5 @@ func (m *Models) Close() {
 	m.detector.Close()
 	m.pose.Close()
 	m.Text.Close()
+	m.Phrases.Close()
 }

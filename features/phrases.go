@@ -1,28 +1,43 @@
 package features
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/google/renameio/v2"
 
+	"situ/features/hub"
 	"situ/features/tokenize"
 	"situ/features/xclip"
 	"situ/internal/nn"
 )
 
-// Phrasebook embeds fixed lists of phrases in the space of frames. It keeps each list's vectors on
-// disk, so that most runs never load the text tower.
+// Phrasebook embeds text in the space of frames. It is safe for concurrent use.
 type Phrasebook struct {
 	executor           nn.Executor
 	weights            nn.Checkpoint
 	modelDir, cacheDir string
+
+	mu sync.Mutex
+	// tower is nil until Sentences needs it.
+	tower *xclip.Text
 }
 
-// Embed returns a vector of length 1 for each phrase.
+// LoadPhrasebook fetches the text tower's weights. cacheDir keeps what Embed gives between runs.
+func LoadPhrasebook(ctx context.Context, e nn.Executor, models hub.Cache, cacheDir string) (*Phrasebook, error) {
+	weights, modelDir, err := models.Open(ctx, hub.XCLIP)
+	if err != nil {
+		return nil, err
+	}
+	return &Phrasebook{executor: e, weights: weights, modelDir: modelDir, cacheDir: cacheDir}, nil
+}
+
+// Embed returns a vector of length 1 for each phrase of a fixed list. It keeps them on disk, so that most runs never load the tower.
 func (p *Phrasebook) Embed(phrases []string) ([][]float32, error) {
 	path := filepath.Join(p.cacheDir, fmt.Sprintf("phrases-%.12x.f16", sha256.Sum256(fmt.Appendf(nil, "%s%q", p.weights.ID(), phrases))))
 	halves, err := os.ReadFile(path)
@@ -39,12 +54,42 @@ func (p *Phrasebook) Embed(phrases []string) ([][]float32, error) {
 }
 
 func (p *Phrasebook) compute(phrases []string) ([]byte, error) {
+	tower, err := p.newTower()
+	if err != nil {
+		return nil, err
+	}
+	defer tower.Close()
+	vectors, err := tower.Embed(phrases...)
+	return nn.Halves(slices.Concat(vectors...)), err
+}
+
+// Sentences is Embed for text that comes once, such as a query. It writes nothing, and keeps the tower loaded.
+func (p *Phrasebook) Sentences(sentences ...string) (vectors [][]float32, err error) {
+	p.mu.Lock()
+	if p.tower == nil {
+		p.tower, err = p.newTower()
+	}
+	tower := p.tower
+	p.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	return tower.Embed(sentences...)
+}
+
+func (p *Phrasebook) newTower() (*xclip.Text, error) {
 	tokenizer, err := tokenize.LoadCLIP(p.modelDir)
 	if err != nil {
 		return nil, err
 	}
-	text := xclip.NewText(p.executor, p.weights, tokenizer)
-	defer text.Close()
-	vectors, err := text.Embed(phrases...)
-	return nn.Halves(slices.Concat(vectors...)), err
+	return xclip.NewText(p.executor, p.weights, tokenizer), nil
+}
+
+// Close frees the tower.
+func (p *Phrasebook) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.tower != nil {
+		p.tower.Close()
+	}
 }

@@ -31,7 +31,7 @@ func settings(c *config.Config) *pflag.FlagSet {
 	flags.StringVar(&c.Data, "data", c.Data, "`folder` of the store")
 	flags.StringSliceVar(&c.Kafka.Brokers, "kafka", c.Kafka.Brokers, "Kafka broker to publish to, as `HOST:PORT`")
 	flags.DurationVar(&c.Kafka.FlushTimeout, "flush-timeout", c.Kafka.FlushTimeout, "how long to wait at the end for a broker that takes nothing")
-	flags.StringVar(&c.HTTP, "http", c.HTTP, "`HOST:PORT` at which situ run serves /healthz, /readyz and /metrics")
+	flags.StringVar(&c.HTTP, "http", c.HTTP, "`PORT` or HOST:PORT at which situ run serves its page, API and metrics, or off")
 	flags.StringVar(&c.Device, "device", c.Device, "auto, cpu or cuda")
 	flags.StringVar(&c.Precision, "precision", c.Precision, "on the CPU: int8, bf16 or f32")
 	flags.StringVar(&c.Models, "models", c.Models, "`folder` that holds the models, in place of the hub")

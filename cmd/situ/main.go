@@ -38,8 +38,7 @@ func main() {
 	os.Exit(execute(ctx))
 }
 
-func execute(ctx context.Context) int {
-	a := &app{terminal: newTerminal(ctx)}
+func rootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:     "situ",
 		Short:   "situ watches cameras and video archives, and says who did what",
@@ -54,8 +53,12 @@ func execute(ctx context.Context) int {
 	}
 	a.addFlags(root.PersistentFlags())
 	root.AddCommand(runCommand(a), relateCommand(a), featuresCommand(a), submitCommand(a), replayCommand(a), doctorCommand(a), modelsCommand(a), trainCommand(a), evalCommand(a))
+	return root
+}
 
-	err := root.ExecuteContext(ctx)
+func execute(ctx context.Context) int {
+	a := &app{terminal: newTerminal(ctx)}
+	err := rootCommand(a).ExecuteContext(ctx)
 	if err == nil {
 		a.terminal.close()
 		return 0

@@ -56,7 +56,7 @@ func Open(dir string) (*Store, error) {
 	if s.writer, err = s.connect(1, "_txlock=immediate&_synchronous=FULL&_foreign_keys=1&_stmt_cache_size=32"); err != nil {
 		return nil, s.fail(err)
 	}
-	if s.readers, err = s.connect(maxReaders, "_query_only=1"); err != nil {
+	if s.readers, err = s.connect(maxReaders, "_query_only=1&_stmt_cache_size=32"); err != nil {
 		return nil, s.fail(errors.Join(err, s.writer.Close()))
 	}
 	if err := s.prepare(); err != nil {

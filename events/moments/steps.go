@@ -1,0 +1,177 @@
+package moments
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"situ/features/xclip"
+)
+
+// These were set on a quarter of Charades-STA's test subjects. None favours any place in a video.
+const (
+	// Context is how many steps on either side of a peak are weighed.
+	Context = 32
+	// Scores count in units of their spread nearby, which is held between these.
+	leastSpread, mostSpread = 0.005, 0.02
+	// A change of the picture counts too, since that is where things happen.
+	changeWeight, leastChange = 0.4, 0.05
+	// A span's log-odds are sharpness times its evidence, less lengthCost times the square of its log-distance from usualLength, in seconds.
+	sharpness, lengthCost, usualLength = 2, 4, 9
+	// A span may hang so many steps over the video's end, or its middle would be in more spans than its ends.
+	overhang = 4
+	// rivals is how many of the likeliest spans vote.
+	rivals = 64
+	// A plateau is at least plateauLength seconds that score within plateauDepth of a moment.
+	plateauLength, plateauDepth = 24, 0.008
+)
+
+// Step is about a second of video, scored for one sentence.
+type Step struct {
+	Moment
+	// Change is how far its picture is from its neighbours'.
+	Change float64
+}
+
+func (s Step) seconds() float64 { return s.End - s.Start }
+
+// Steps joins a stream's vectors into steps, and scores each along a direction.
+func Steps(s Stream, direction []float32) (steps []Step) {
+	const shortest = 0.75
+	var last []float32
+	for i := 0; i < len(s.Vectors); {
+		end := i + 1
+		for end < len(s.Vectors) && s.Spans[end][0]-s.Spans[i][0] < shortest {
+			end++
+		}
+		picture := xclip.Pooled(s.Vectors[i:end])
+		step := Step{Moment: Moment{s.Spans[i][0], s.Spans[end-1][1], float64(blas.Sdot(xclip.Dim, picture, 1, direction, 1))}}
+		if last != nil {
+			before := &steps[len(steps)-1]
+			step.Change = math.Sqrt(max(0, 2-2*float64(blas.Sdot(xclip.Dim, picture, 1, last, 1))))
+			before.Change = (cmp.Or(before.Change, step.Change) + step.Change) / 2
+		}
+		steps, last, i = append(steps, step), picture, end
+	}
+	return steps
+}
+
+func meanScore(steps []Step) (mean float64) {
+	for _, s := range steps {
+		mean += s.Score / float64(len(steps))
+	}
+	return mean
+}
+
+// Peak returns the better of the two free steps in a row that score most, or -1 if none is free.
+func Peak(steps []Step, free func(int) bool) int {
+	peak, best := -1, math.Inf(-1)
+	for i, s := range steps {
+		if !free(i) {
+			continue
+		}
+		beside := math.Inf(-1)
+		for _, j := range []int{i - 1, i + 1} {
+			if 0 <= j && j < len(steps) {
+				beside = max(beside, min(steps[j].Score, s.Score))
+			}
+		}
+		if score := s.Score + beside; score > best || peak < 0 {
+			peak, best = i, score
+		}
+	}
+	return peak
+}
+
+// Delimit returns the free steps about a seed, from first up to end, that make its moment. Each span is
+// weighed by how its steps stand out from those nearby, and the one that most overlaps the likely ones wins.
+func Delimit(steps []Step, seed int, free func(int) bool) (first, end int) {
+	from, to := max(0, seed-Context), min(len(steps), seed+1+Context)
+	sums := evidence(steps[from:to])
+	low, high := seed, seed+1
+	for low > from && free(low-1) {
+		low--
+	}
+	for high < to && free(high) {
+		high++
+	}
+	pace := (steps[to-1].End - steps[from].Start) / float64(to-from)
+	beyond := func(atEnd bool) int {
+		if atEnd {
+			return overhang
+		}
+		return 0
+	}
+	type span struct {
+		Moment
+		first, end int
+	}
+	var spans []span
+	for i := low; i <= seed; i++ {
+		for j := seed + 1; j <= high; j++ {
+			s := span{Moment{Start: steps[i].Start, End: steps[j-1].End}, i, j}
+			for before := range 1 + beyond(i == 0) {
+				for after := range 1 + beyond(j == len(steps)) {
+					count := float64(j - i + before + after)
+					unusual := math.Log(max(count*pace, 1e-3) / usualLength)
+					s.Score += math.Exp(min(sharpness*(sums[j-from]-sums[i-from])/math.Sqrt(count)-lengthCost*unusual*unusual, 600))
+				}
+			}
+			spans = append(spans, s)
+		}
+	}
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(b.Score, a.Score) })
+	spans = spans[:min(len(spans), rivals)]
+	best := -1.0
+	for _, s := range spans {
+		var agreement float64
+		for _, other := range spans {
+			overlap := s.IoU(other.Moment)
+			agreement += overlap * overlap * other.Score
+		}
+		if agreement > best {
+			first, end, best = s.first, s.end, agreement
+		}
+	}
+	if best < 0 { // The scores are not numbers.
+		return seed, seed + 1
+	}
+	return first, end
+}
+
+// evidence returns the running sums of how far each step stands out.
+func evidence(steps []Step) []float64 {
+	scores, changes := make([]float64, len(steps)), make([]float64, len(steps))
+	for i, s := range steps {
+		scores[i], changes[i] = s.Score, s.Change
+	}
+	score, spread := stat.PopMeanStdDev(scores, nil)
+	change, changeSpread := stat.PopMeanStdDev(changes, nil)
+	sums := make([]float64, 1+len(steps))
+	for i, s := range steps {
+		sums[i+1] = sums[i] + (s.Score-score)/min(max(spread, leastSpread), mostSpread) + changeWeight*(s.Change-change)/max(changeSpread, leastChange)
+	}
+	return sums
+}
+
+// Plateau says how many of the pieces that lead away from a moment belong to it, because they go on at about its level.
+func Plateau(level float64, pieces iter.Seq2[float64, float64]) (count int) {
+	const slack = 0.15 // In score times seconds: a dip of this size ends it.
+	var seen int
+	var length, sum, best float64
+	for seconds, score := range pieces {
+		seen, length, sum = seen+1, length+seconds, sum+seconds*min(score-level+plateauDepth, plateauDepth)
+		if sum < best-slack {
+			break
+		}
+		if sum > best {
+			if best = sum; length >= plateauLength {
+				count = seen
+			}
+		}
+	}
+	return count
+}
