@@ -1,10 +1,10 @@
 package relations
 
 import (
-	"math"
 	"slices"
 
 	"situ/events"
+	"situ/internal/nn"
 )
 
 const (
@@ -28,15 +28,7 @@ func (r *Row) Add(weight float64, other Row) {
 }
 
 // Softmax turns logits into scores that sum to 1.
-func (r Row) Softmax() (scores Row) {
-	peak, sum := slices.Max(r[:]), 0.0
-	for i, v := range r {
-		r[i] = math.Exp(v - peak)
-		sum += r[i]
-	}
-	scores.Add(1/sum, r)
-	return scores
-}
+func (r Row) Softmax() Row { return Row(nn.Shares(r[:])) }
 
 // Best returns the index of the highest number.
 func (r Row) Best() int { return slices.Index(r[:], slices.Max(r[:])) }

@@ -32,12 +32,15 @@ func (n Network) Check() error {
 	return n.Design.Check()
 }
 
-// Length is the size of the network that reads some tokens.
-func (n Network) Length(tokens []int32) int {
+// Length is the least size of the network that reads some tokens.
+func (n Network) Length(tokens []int32) int { return n.config().Length(len(tokens)) }
+
+// config has no positions if the network reads no text, so its one length is 0.
+func (n Network) config() transformer.Config {
 	if n.Encoder == nil {
-		return 1
+		return transformer.Config{}
 	}
-	return n.Encoder.Length(len(tokens))
+	return n.Encoder.Config
 }
 
 // joinedWidth is that of the layers that read video.
@@ -93,12 +96,12 @@ func (n Network) Bind(weights nn.Checkpoint, e nn.Executor) (*Model, error) {
 	if n.Kind == Seq2Seq {
 		return newModel(n.Design, writer{n, transformer.NewGenerator(e, n.Encoder, weights, len(Others))}, g.Fingerprint()), nil
 	}
-	return newModel(n.Design, classifier{n, nn.NewFamily(e, build)}, g.Fingerprint()), nil
+	return newModel(n.Design, classifier{n, n.config().NewReader(e, build)}, g.Fingerprint()), nil
 }
 
 type classifier struct {
 	Network
-	lengths *nn.Family[int]
+	lengths transformer.Reader
 }
 
 func (c classifier) close() { c.lengths.Close() }
@@ -107,7 +110,7 @@ func (c classifier) score(pairs []Pair) ([]Row, error) {
 	items, places := map[int][]nn.Item{}, map[int][]int{}
 	for i, p := range pairs {
 		tokens := c.Tokens(p)
-		length := c.Length(tokens)
+		length := c.lengths.Length(len(tokens))
 		items[length], places[length] = append(items[length], c.Item(p, tokens, length)), append(places[length], i)
 	}
 	rows := make([]Row, len(pairs))

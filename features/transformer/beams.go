@@ -13,7 +13,7 @@ type Generator struct {
 	config             Config
 	end                int32
 	steps              int
-	encoders, decoders *nn.Family[int]
+	encoders, decoders Reader
 }
 
 // NewGenerator returns a generator of at most steps tokens, with p's weights or others. Nothing is compiled until it is needed.
@@ -28,12 +28,13 @@ func NewGenerator(e nn.Executor, p *Pretrained, weights nn.Checkpoint, steps int
 	// Answers are a few tokens long, so the decoder reads them whole at each step. A one-hot row picks the step's state.
 	decoder := func(length int) (*nn.Graph, error) {
 		return nn.Build("bart-decoder", func(g *nn.Graph) []*nn.Node {
-			s, ids, step := g.Bind(weights), g.Input(nn.Int, 1, steps), g.Input(nn.Float, 1, steps, 1)
-			state := p.Decode(s, ids, g.Input(nn.Float, 1, length, p.Width), g.Input(nn.Float, 1, length)).Multiply(step).Sum(1)
+			s, encoded, mask := g.Bind(weights), g.Input(nn.Float, 1, length, p.Width), g.Input(nn.Float, 1, length)
+			ids, step := g.Input(nn.Int, 1, steps), g.Input(nn.Float, 1, steps, 1)
+			state := p.Decode(s, ids, encoded, mask).Multiply(step).Sum(1)
 			return []*nn.Node{state.Linear(p.Words(s), nil).Softmax(nn.Softmax{Log: true})}
 		})
 	}
-	return &Generator{p.Config, end, steps, nn.NewFamily(e, encoder), nn.NewFamily(e, decoder)}
+	return &Generator{p.Config, end, steps, p.NewReader(e, encoder), p.NewReader(e, decoder)}
 }
 
 // Close frees the compiled networks.
@@ -59,7 +60,7 @@ func best(hypotheses []Hypothesis, count int) []Hypothesis {
 // Search is beam search as transformers does it, with early stopping and a length penalty of 1. It returns as many
 // texts as there are beams, the best first. Only the allowed tokens are written, unless that is nil.
 func (g *Generator) Search(source []int32, beams int, allowed []int32) ([]Hypothesis, error) {
-	length := g.config.Length(len(source))
+	length := g.encoders.Length(len(source))
 	padded := Pad(source, length)
 	encoded, err := g.encoders.Run(length, padded)
 	if err != nil {
@@ -72,7 +73,7 @@ func (g *Generator) Search(source []int32, beams int, allowed []int32) ([]Hypoth
 			ids, pick := make([]int32, g.steps), make([]float32, g.steps)
 			ids[0], pick[step] = g.config.DecoderStart, 1
 			copy(ids[1:], h.Tokens)
-			items[i] = nn.Item{ids, pick, encoded[0][0], padded[1]}
+			items[i] = nn.Item{encoded[0][0], padded[1], ids, pick}
 		}
 		next, err := g.decoders.Run(length, items...)
 		if err != nil {

@@ -23,15 +23,32 @@ func Tokens(g *nn.Graph, length int) (ids, mask *nn.Node) {
 	return g.Input(nn.Int, 1, length), g.Input(nn.Float, 1, length)
 }
 
-// lengths are those to which texts are padded. Each is compiled apart.
-var lengths = []int{32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512}
+// lengths are those to which texts are padded where each is compiled apart.
+var lengths = []int{32, 64, 128, 256, 512}
 
-// Length returns the length to which a number of tokens, at most Longest, is padded.
-func (c Config) Length(tokens int) int {
-	if i, _ := slices.BinarySearch(lengths, tokens); i < len(lengths) {
-		return min(lengths[i], c.Longest())
+// grain is what the length of a padded text is a multiple of, unless it is the longest.
+const grain = 8
+
+// Length returns the least length to which a number of tokens, at most Longest, may be padded.
+func (c Config) Length(tokens int) int { return min(max(1, (tokens+grain-1)/grain)*grain, c.Longest()) }
+
+// Reader runs a network whose first input has a row for each token, on texts of any length.
+type Reader struct {
+	*nn.Lengths
+	config Config
+}
+
+// NewReader compiles nothing until it is needed.
+func (c Config) NewReader(e nn.Executor, build func(length int) (*nn.Graph, error)) Reader {
+	return Reader{nn.NewLengths(e, c.Length(grain), c.Length(2*grain), build), c}
+}
+
+// Length returns the length to which a number of tokens is padded.
+func (r Reader) Length(tokens int) int {
+	if i, _ := slices.BinarySearch(lengths, tokens); !r.Stretches && i < len(lengths) {
+		tokens = lengths[i]
 	}
-	return c.Longest()
+	return r.config.Length(tokens)
 }
 
 // States is a bare BERT or RoBERTa. It gives the states of the first few tokens, and its last layer computes no others.

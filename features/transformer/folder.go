@@ -18,6 +18,7 @@ import (
 
 	"situ/features/tokenize"
 	"situ/internal/nn"
+	"situ/internal/nn/checkpoint"
 	"situ/internal/replace"
 )
 
@@ -58,9 +59,14 @@ func Open(dir string) (*Pretrained, error) {
 	return p, err
 }
 
-// OpenWeights opens a folder's model.safetensors, with its checksum as its ID.
+// OpenWeights opens a folder's model.safetensors, or else its pytorch_model.bin, with its checksum as its ID.
 func OpenWeights(dir string) (nn.Checkpoint, error) {
 	file, err := os.Open(filepath.Join(dir, weightsFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		if older, failure := os.Open(filepath.Join(dir, "pytorch_model.bin")); failure == nil {
+			file, err = older, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +75,7 @@ func OpenWeights(dir string) (nn.Checkpoint, error) {
 	if _, err := io.Copy(hash, file); err != nil {
 		return nil, err
 	}
-	return nn.OpenSafetensors(file.Name(), hex.EncodeToString(hash.Sum(nil)))
+	return checkpoint.Open(file.Name(), hex.EncodeToString(hash.Sum(nil)))
 }
 
 func openWordPiece(dir string) (*tokenize.WordPiece, error) {

@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"sync"
 
-	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -34,7 +33,7 @@ type AdamW struct {
 func (a AdamW) Step(p *Parameters, step int, rate float64) error {
 	pieces := p.pieces()
 	squares := make([]float64, len(pieces))
-	inParallel(len(pieces), func(i int) { squares[i] = float64(blas32.Dot(vector(pieces[i].gradient), vector(pieces[i].gradient))) })
+	inParallel(len(pieces), func(i int) { squares[i] = float64(Dot(pieces[i].gradient, pieces[i].gradient)) })
 	length, scale := math.Sqrt(floats.Sum(squares)), 1.0
 	if math.IsNaN(length) || math.IsInf(length, 0) {
 		return ErrDiverged
@@ -108,10 +107,6 @@ func (p *Parameters) moveMoments(move func([]byte) (int, error)) (err error) {
 		err = cmp.Or(err, first, second)
 	}
 	return err
-}
-
-func vector(values []float32) blas32.Vector {
-	return blas32.Vector{N: len(values), Inc: 1, Data: values}
 }
 
 func inParallel(count int, f func(i int)) {

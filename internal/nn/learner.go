@@ -5,8 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-
-	"gonum.org/v1/gonum/blas/blas32"
 )
 
 // Network is a model with its loss, written for one item, in sizes such as the lengths of a sentence.
@@ -18,7 +16,8 @@ type Network struct {
 	Most func(size int) int
 }
 
-// Learner takes a network's gradients. It is not safe for concurrent use.
+// Learner takes a network's gradients. Each size that it meets keeps its working memory until Close, so a large
+// network should be given few. It is not safe for concurrent use.
 type Learner struct {
 	trainer Trainer
 	network Network
@@ -73,7 +72,7 @@ func (l *Learner) Backward(size, full int, items []Item, random *rand.Rand) (los
 		if err := l.run(p, part, random, Bytes(shares)); err != nil {
 			return 0, err
 		}
-		loss += float64(blas32.Dot(vector(shares), vector(p.outputs[0])))
+		loss += float64(Dot(shares, p.outputs[0]))
 		p.accumulate(part)
 	}
 	if math.IsNaN(loss) || math.IsInf(loss, 0) {
@@ -225,7 +224,7 @@ func (p *prepared) accumulate(items []Item) {
 			width, rest := f.parameter.shape[1], slopes[i]
 			for _, item := range items {
 				for _, id := range item[f.input].([]int32) {
-					blas32.Axpy(1, vector(rest[:width]), vector(sum[int(id)*width:][:width]))
+					AddScaled(sum[int(id)*width:][:width], 1, rest[:width])
 					rest = rest[width:]
 				}
 			}
@@ -233,7 +232,7 @@ func (p *prepared) accumulate(items []Item) {
 	}
 	inParallel(len(p.sloped), func(i int) {
 		if f := p.sloped[i]; !f.rows {
-			blas32.Axpy(1, vector(slopes[i]), vector(f.parameter.gradient))
+			AddScaled(f.parameter.gradient, 1, slopes[i])
 		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"situ/events/relations"
+	"situ/internal/train/loop"
 	"situ/internal/train/vidsitu"
 )
 
@@ -46,7 +47,7 @@ func (o Outcomes) Main() View {
 }
 
 // Evaluate answers the pairs that the official evaluation scores.
-func Evaluate(ctx context.Context, m *relations.Model, clips []Clip, o Observer) (Outcomes, error) {
+func Evaluate(ctx context.Context, m *relations.Model, clips []Clip, o loop.Observer) (Outcomes, error) {
 	var pairs []relations.Pair
 	var views []View
 	var asked []Outcome

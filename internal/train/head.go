@@ -148,7 +148,7 @@ func (r Recipe) fitHead(ctx context.Context, clips []Clip) (*Trained, error) {
 	for i, w := range weights {
 		d.Weights[i%relations.HeadInputs][i/relations.HeadInputs] = math.Round(float64(w)/temperature*1e4) / 1e4
 	}
-	return &Trained{Model: relations.NewHead(d, r.Verbs)}, cmp.Or(err, r.plot(training, history))
+	return &Trained{Model: relations.NewHead(d, r.Verbs)}, cmp.Or(err, history.SavePlot(r.Dir, training))
 }
 
 // calibrate returns the temperature, from 0.5 to 4, at which the logits have the least loss.

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/stat"
-
 	"situ/events"
 	"situ/events/relations"
 	"situ/internal/nn"
@@ -22,6 +20,8 @@ const (
 	heldShare = 10
 	// passTokens bounds the tokens that go through the network at once, and so the memory that it needs.
 	passTokens = 1024
+	// trainedLengths is how many lengths a stage pads its texts to. Each keeps the memory of a pass.
+	trainedLengths = 3
 )
 
 // The stages of training, which name their files.
@@ -41,11 +41,10 @@ func (r Recipe) fitNetwork(ctx context.Context, clips []Clip) (*Trained, error) 
 	if err != nil {
 		return nil, err
 	}
-	defer learner.Close()
 	run := func(stage string, epochs int, clips, held []Clip) error {
 		train := read(n, r.Balance.balanced(labelled(clips, r.Plain), r.Seed))
 		key += train.digest()
-		run := loop.Run{Schedule: r.Schedule, Learner: learner, Parameters: t.weights, Train: train, Checkpoint: r.checkpoint(stage)}
+		run := loop.Run{Schedule: r.Schedule, Learner: learner, Parameters: t.weights, Train: train}
 		if examples := read(n, r.Balance.held().balanced(labelled(held, r.Plain), r.Seed)); examples.Len() > 0 {
 			run.Held, key = examples, key+examples.digest()
 		}
@@ -53,7 +52,8 @@ func (r Recipe) fitNetwork(ctx context.Context, clips []Clip) (*Trained, error) 
 			return errors.New("too few clips have relations to hold a tenth of them out; use --patience 0")
 		}
 		run.Epochs, run.Key, key = epochs, key, fmt.Sprint(key, epochs)
-		return r.follow(ctx, stage, &run)
+		defer learner.Close()
+		return run.Follow(ctx, r.Dir, stage, r.Observer)
 	}
 	if len(r.Pretraining) > 0 {
 		stories := make([]Clip, len(r.Pretraining))
@@ -74,30 +74,6 @@ func (r Recipe) fitNetwork(ctx context.Context, clips []Clip) (*Trained, error) 
 	}
 	t.Model, err = n.Bind(t.weights, r.Device)
 	return t, err
-}
-
-// follow runs a stage, and reports each epoch.
-func (r Recipe) follow(ctx context.Context, stage string, run *loop.Run) error {
-	run.Progress = r.Observer.Begin(stage)
-	defer run.Progress(1)
-	run.Resumed = func(h loop.History) { r.Observer.Say("%s goes on after step %d", stage, len(h.Losses)) }
-	var plotted error
-	run.Ended = func(h loop.History) {
-		held := ""
-		if len(h.Held) > 0 {
-			held = fmt.Sprintf(", held out %.3f", h.Held[len(h.Held)-1])
-		}
-		r.Observer.Say("%s, epoch %d of %d: loss %.3f%s", stage, h.Epochs(), run.Epochs, stat.Mean(h.Losses[len(h.Losses)-h.StepsPerEpoch:], nil), held)
-		plotted = r.plot(stage, h)
-	}
-	h, err := run.Do(ctx)
-	switch {
-	case errors.Is(err, nn.ErrDiverged):
-		return fmt.Errorf("%w; try a lower --rate", err)
-	case err == nil && len(h.Held) > 0:
-		r.Observer.Say("keeping epoch %d, which has the lowest held-out loss", h.Best()+1)
-	}
-	return errors.Join(err, plotted)
 }
 
 // newLayers starts the layers that an encoder lacks: those of its classifier as transformers does, and the others by their width.
@@ -136,6 +112,7 @@ type readings struct {
 	// groups holds one pair each, or for Seq2Seq all of a window's.
 	groups [][]example
 	tokens [][]int32
+	sizes  []int
 }
 
 func read(n relations.Network, all []example) (r readings) {
@@ -147,11 +124,15 @@ func read(n relations.Network, all []example) (r readings) {
 			r.groups, r.tokens = append(r.groups, []example{e}), append(r.tokens, n.Tokens(e.Pair))
 		}
 	}
+	for _, tokens := range r.tokens {
+		r.sizes = append(r.sizes, n.Length(tokens))
+	}
+	r.sizes = loop.Coarsen(r.sizes, trainedLengths)
 	return r
 }
 
 func (r readings) Len() int       { return len(r.groups) }
-func (r readings) Size(i int) int { return r.Length(r.tokens[i]) }
+func (r readings) Size(i int) int { return r.sizes[i] }
 
 func (r readings) Item(i, size int) nn.Item {
 	first := r.groups[i][0]

@@ -60,14 +60,7 @@ type Recipe struct {
 	PretrainEpochs int
 	// Dir, unless it is empty, holds the checkpoints and the plots of the loss.
 	Dir      string
-	Observer Observer
-}
-
-// Observer follows training.
-type Observer interface {
-	// Begin returns a function that is told the share that is done, until that is 1.
-	Begin(stage string) func(done float64)
-	Say(format string, args ...any)
+	Observer loop.Observer
 }
 
 // Trained is a model that is still in memory.
@@ -117,7 +110,7 @@ func (r Recipe) Fit(ctx context.Context, all []Clip) (*Trained, error) {
 
 // Test evaluates the model. If it has collapsed, the outcomes come with ErrCollapsed. A few clips may all get
 // one answer by chance, so the model must do the same for its Sample.
-func (t *Trained) Test(ctx context.Context, clips []Clip, o Observer) (Outcomes, error) {
+func (t *Trained) Test(ctx context.Context, clips []Clip, o loop.Observer) (Outcomes, error) {
 	outcomes, err := Evaluate(ctx, t.Model, clips, o)
 	if err != nil || Confuse(outcomes[outcomes.Main()]).Collapse() == nil {
 		return outcomes, err

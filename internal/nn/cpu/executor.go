@@ -56,6 +56,14 @@ func New(o Options) (*Executor, error) {
 
 // Compile implements nn.Executor.
 func (e *Executor) Compile(g *nn.Graph) (nn.Program, error) {
+	p, err := e.compile(g)
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (e *Executor) compile(g *nn.Graph) (*program, error) {
 	core, q := e.exact, quantizer{}
 	switch {
 	case g.Exact || e.precision == F32:

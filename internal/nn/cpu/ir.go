@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,8 @@ type model struct {
 	count         int
 	size          int
 	fills         []func(weights []byte) error
+	// first is the first layer, which is the first input.
+	first port
 }
 
 // port is a layer's first output.
@@ -46,6 +49,9 @@ func (m *model) layer(kind, attributes string, shape nn.Shape, in ...port) port 
 		fmt.Fprintf(&m.layers, `<output><port id="%d" precision="FP32"/></output>`, len(in))
 	}
 	m.layers.WriteString("</layer>\n")
+	if id == 0 {
+		m.first = port{id, 0, shape}
+	}
 	return port{id, len(in), shape}
 }
 
@@ -87,8 +93,15 @@ func (m *model) elementwise(operation string, x, y port) port {
 	return m.layer("opset1/"+operation, `auto_broadcast="numpy"`, x.shape, x, y)
 }
 
+// reshape infers the last dynamic extent. Any before it keep the extent that x has there.
 func (m *model) reshape(x port, shape ...int) port {
-	return m.layer("opset1/Reshape", `special_zero="false"`, shape, x, m.ints(shape...))
+	target, copies := slices.Clone(shape), false
+	for axis, extent := range shape {
+		if extent == dynamic && slices.Contains(shape[axis+1:], dynamic) {
+			target[axis], copies = 0, true
+		}
+	}
+	return m.layer("opset1/Reshape", fmt.Sprintf(`special_zero="%t"`, copies), shape, x, m.ints(target...))
 }
 
 func (m *model) transpose(x port, order ...int) port {
@@ -99,8 +112,14 @@ func (m *model) transpose(x port, order ...int) port {
 	return m.layer("opset1/Transpose", "", shape, x, m.ints(order...))
 }
 
+// slice keeps as many as the first input is long, if end-start is dynamic.
 func (m *model) slice(x port, axis, start, end int) port {
-	return m.layer("opset8/Slice", "", x.shape.With(axis, end-start), x, m.ints(start), m.ints(end), m.ints(1), m.ints(axis))
+	stop := m.ints(end)
+	if end-start == dynamic {
+		extents := m.layer("opset3/ShapeOf", `output_type="i64"`, nn.Shape{len(m.first.shape)}, m.first)
+		stop = m.elementwise("Add", m.slice(extents, 0, 1, 2), m.ints(start))
+	}
+	return m.layer("opset8/Slice", "", x.shape.With(axis, end-start), x, m.ints(start), stop, m.ints(1), m.ints(axis))
 }
 
 func (m *model) toFloat(x port) port {

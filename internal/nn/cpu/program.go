@@ -16,7 +16,7 @@ type program struct {
 	scheduler *nn.Scheduler
 }
 
-func (e *Executor) newProgram(compiled ovCompiled, g *nn.Graph, outputs, batch int) (nn.Program, error) {
+func (e *Executor) newProgram(compiled ovCompiled, g *nn.Graph, outputs, batch int) (*program, error) {
 	p := &program{compiled: compiled, outputs: outputs, batch: batch, scheduler: e.scheduler}
 	for _, input := range g.Inputs {
 		p.inputs = append(p.inputs, input.Shape)

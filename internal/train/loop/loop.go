@@ -186,27 +186,3 @@ func Outputs(ctx context.Context, l *nn.Learner, e Examples, full int) ([]nn.Res
 	}
 	return all, nil
 }
-
-type batch struct {
-	size    int
-	members []int
-}
-
-func (b batch) items(e Examples) []nn.Item {
-	items := make([]nn.Item, len(b.members))
-	for i, member := range b.members {
-		items[i] = e.Item(member, b.size)
-	}
-	return items
-}
-
-// batches deals the examples at random among those of like size, so that little is padding.
-func batches(e Examples, full int, random *rand.Rand) (all []batch) {
-	order := random.Perm(e.Len())
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(e.Size(b), e.Size(a)) })
-	for members := range slices.Chunk(order, full) {
-		all = append(all, batch{e.Size(members[0]), members})
-	}
-	random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
-	return all
-}

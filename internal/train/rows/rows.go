@@ -7,8 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas32"
-
+	"situ/internal/nn"
 	"situ/internal/numpy"
 )
 
@@ -78,16 +77,14 @@ func Between(all []Frame, start, end float64) []Frame {
 
 // Pool is the mean of the regions that best match a query, in the frames whose best region does. A count of 0 takes them all.
 func Pool(all []Frame, query []float32, frames, regions int) []float32 {
-	likeness := func(v []float32) float32 {
-		return blas32.Dot(vector(v), vector(query)) / max(blas32.Nrm2(vector(v)), 1e-12)
-	}
+	likeness := func(v []float32) float32 { return nn.Dot(nn.Unit(slices.Clone(v)), query) }
 	var chosen [][]float32
 	for _, f := range top(all, frames, func(f Frame) float32 { return likeness(top(f.Regions, 1, likeness)[0]) }) {
 		chosen = append(chosen, top(f.Regions, regions, likeness)...)
 	}
 	mean := make([]float32, len(chosen[0]))
 	for _, v := range chosen {
-		blas32.Axpy(1/float32(len(chosen)), vector(v), vector(mean))
+		nn.AddScaled(mean, 1/float32(len(chosen)), v)
 	}
 	return mean
 }
@@ -107,5 +104,3 @@ func top[T any](all []T, count int, score func(T) float32) []T {
 	}
 	return best
 }
-
-func vector(v []float32) blas32.Vector { return blas32.Vector{N: len(v), Inc: 1, Data: v} }
