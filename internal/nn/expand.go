@@ -15,6 +15,8 @@ func (dropout) op() {}
 type expansion struct {
 	graph *Graph
 	items int
+	// trainer will run the graph.
+	trainer Trainer
 	// feeds says what fills each of the graph's inputs.
 	feeds  []feed
 	source *Graph
@@ -82,6 +84,9 @@ func (e *expansion) expand(n *Node) *Node {
 	case Attention:
 		return e.attend(op, in[0], in[1], in[2], optional[3])
 	case Conv:
+		if _, ok := e.trainer.(Convolver); ok && op.direct() {
+			return withBias(op.apply(in[0], in[1]), optional[2])
+		}
 		return withBias(convolve(op, in[0], in[1], shape), optional[2])
 	case MaxPool:
 		return pool(op.Window, in[0], shape)
@@ -155,7 +160,7 @@ func convolve(op Conv, x, weights *Node, out Shape) *Node {
 		for i, part := range parts {
 			parts[i] = part.Reshape(x.Shape[:2].Size(), shape[2:].Size())
 		}
-		x = joined(parts).Reshape(shape...)
+		x = Joined(parts).Reshape(shape...)
 	}
 	items, places, depth := out[0], out[2:].Size(), weights.Shape[1:].Size()
 	var groups Shape // A single product is left as one, for a card's library.
@@ -167,12 +172,12 @@ func convolve(op Conv, x, weights *Node, out Shape) *Node {
 	return product.Reshape(out[1], items, places).Transpose(1, 0, 2).Reshape(out...)
 }
 
-// joined concatenates along axis 1, in halves, so that few copies are made of each part.
-func joined(parts []*Node) *Node {
+// Joined concatenates along axis 1, in halves, so that few copies are made of each part.
+func Joined(parts []*Node) *Node {
 	if len(parts) == 1 {
 		return parts[0]
 	}
-	return joined(parts[:len(parts)/2]).Concat(1, joined(parts[len(parts)/2:]))
+	return Joined(parts[:len(parts)/2]).Concat(1, Joined(parts[len(parts)/2:]))
 }
 
 // pool takes the innermost axis first, so that of equal values the first one wins, as in PyTorch.

@@ -52,6 +52,8 @@ func backward(n *Node, i int, dy *Node) *Node {
 		return dy.Multiply(n.In[1-i]).sumTo(x.Shape)
 	case MatMul:
 		return productBackward(op, n.In[0], n.In[1], i, dy)
+	case Conv:
+		return op.backward(n.In[0], n.In[1], i, dy)
 	case Sum:
 		return dy.broadcast(x.Shape)
 	case Softmax:

@@ -124,6 +124,9 @@ func window(w nn.Window) string {
 	return fmt.Sprintf(`strides="%s" pads_begin="%s" pads_end="%s" auto_pad="explicit"`, list(w.Stride), list(w.PadBefore), list(w.PadAfter))
 }
 
+// Convolves implements nn.Convolver.
+func (*Executor) Convolves() {}
+
 func (l *lowering) conv(n *nn.Node, op nn.Conv) port {
 	ones := slices.Repeat([]int{1}, len(op.Kernel))
 	kind, shape := "opset1/Convolution", n.In[1].Shape
@@ -131,10 +134,13 @@ func (l *lowering) conv(n *nn.Node, op nn.Conv) port {
 		kind, shape = "opset1/GroupConvolution", append(nn.Shape{op.Groups}, shape.With(0, shape[0]/op.Groups)...)
 	}
 	var weights port
-	if l.quantizes(n) {
+	switch _, constant := n.In[1].Op.(nn.Constant); {
+	case l.quantizes(n):
 		weights, _ = l.int8Weights(n, nil)
-	} else {
+	case constant:
 		weights = l.weights(n.In[1], shape...)
+	default:
+		weights = l.port(n.In[1])
 	}
 	y := l.layer(kind, window(op.Window)+fmt.Sprintf(` dilations="%s"`, list(ones)), l.shape(n), l.port(n.In[0]), weights)
 	if len(n.In) < 3 {

@@ -44,6 +44,10 @@ func cases() map[string]func(m *maker) *nn.Node {
 		"convolution": func(m *maker) *nn.Node {
 			return m.in(2, 5, 4).Conv(nn.Conv{Window: uneven, Groups: 1}, m.weights(3, 2, 3, 2), m.weights(3))
 		},
+		"unstrided convolution": func(m *maker) *nn.Node {
+			wide := nn.Window{Kernel: []int{3, 2}, Stride: []int{1, 1}, PadBefore: []int{4, 0}, PadAfter: []int{1, 3}}
+			return m.in(2, 5, 4).Conv(nn.Conv{Window: wide, Groups: 1}, m.weights(3, 2, 3, 2), m.weights(3))
+		},
 		"grouped 3D": func(m *maker) *nn.Node {
 			return m.in(4, 2, 4, 4).Conv(nn.Conv{Window: solid, Groups: 2}, m.weights(6, 2, 2, 1, 3), nil)
 		},
