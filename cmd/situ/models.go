@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -20,27 +22,53 @@ func modelsCommand(a *app) *cobra.Command {
 		RunE: func(*cobra.Command, []string) error { return a.listModels() },
 	}
 	cmd.AddCommand(&cobra.Command{
-		Use: "fetch [MODEL...]", Short: "Download the models of the main job that are missing, or those of situ features",
-		Example: "  situ models fetch\n  situ models fetch vgg16 c3d slowfast",
+		Use: "fetch [MODEL...]", Short: "Download the models that are missing",
+		Long: `Downloads the models of the main job, or else those that are named: vgg16, c3d, slowfast or xclip
+for situ features, and roberta, bart, bert or minilm for training.
+With --models it fills that folder, which can then be taken to a machine with no network.`,
+		Example: `  situ models fetch
+  situ models fetch vgg16 c3d slowfast
+  situ models fetch --models models/`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			specs, err := extract.Parse(args...)
-			if err != nil {
-				return usageError{err}
-			}
-			for _, s := range specs {
-				if _, err := s.Open(cmd.Context(), a.hub(), a.config.Cache); err != nil {
-					return err
-				}
-			}
-			for i := 0; len(specs) == 0 && i < len(hub.All); i++ {
-				if _, err := a.hub().Fetch(cmd.Context(), hub.All[i]); err != nil {
-					return err
-				}
+			if err := a.fetchModels(cmd.Context(), args); err != nil {
+				return err
 			}
 			return a.listModels()
 		},
 	})
 	return cmd
+}
+
+func (a *app) fetchModels(ctx context.Context, names []string) error {
+	var models []hub.Model
+	if len(names) == 0 {
+		models = hub.All
+	}
+	var networks []string
+	for _, name := range names {
+		if encoder, ok := hub.Encoders[strings.ToLower(name)]; ok {
+			models = append(models, encoder)
+		} else {
+			networks = append(networks, name)
+		}
+	}
+	specs, err := extract.Parse(networks...)
+	if err != nil {
+		return usageError{err}
+	}
+	cache := a.hub()
+	cache.Fill = cache.Dir != ""
+	for _, m := range models {
+		if _, err := cache.Fetch(ctx, m); err != nil {
+			return err
+		}
+	}
+	for _, s := range specs {
+		if _, err := s.Open(ctx, cache, a.config.Cache); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *app) listModels() error {

@@ -18,8 +18,10 @@ import (
 
 // Cache gives the folders of models. Its zero value uses Hugging Face's cache.
 type Cache struct {
-	// Dir, if set, is the user's own folder, holding ORG/NAME/ or NAME/. Nothing is then downloaded.
+	// Dir, if set, is the user's own folder, holding ORG/NAME/ or NAME/. Nothing is then downloaded, unless Fill is set.
 	Dir string
+	// Fill adds to Dir the files that it lacks. None is ever replaced.
+	Fill bool
 	// Progress, if set, is called for each download. The writer receives size bytes in all,
 	// or fewer on failure, and is then closed.
 	Progress func(name string, size int64) io.WriteCloser
@@ -36,9 +38,11 @@ func (c Cache) Fetch(ctx context.Context, m Model) (dir string, err error) {
 	for _, f := range m.Files {
 		err := repo.verify(filepath.Join(dir, f.Name), f)
 		switch {
-		case err == nil, c.Dir != "":
+		case err == nil:
+		case c.Dir != "":
+			err = c.fill(ctx, repo, m, f, err)
 		case offline():
-			err = fmt.Errorf("%w, and HF_HUB_OFFLINE forbids downloading it", err)
+			err = fmt.Errorf("%w, and %w", err, errOffline)
 		default:
 			err = c.install(ctx, repo, m, f)
 		}

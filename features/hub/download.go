@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -44,6 +45,9 @@ func (c Cache) downloadBlob(ctx context.Context, m Model, f File, blob string) e
 		}
 		return err
 	})
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" && !c.Fill {
+		err = fmt.Errorf("%w; with no network, run situ models fetch --models DIR elsewhere, bring that folder, and give --models DIR", err)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", base.Host, err)
 	}

@@ -42,6 +42,8 @@ func cacheRoot() (string, error) {
 	return root, nil
 }
 
+var errOffline = errors.New("HF_HUB_OFFLINE forbids downloading it")
+
 func offline() bool {
 	return slices.Contains([]string{"1", "ON", "YES", "TRUE"}, strings.ToUpper(os.Getenv("HF_HUB_OFFLINE")))
 }

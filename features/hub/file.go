@@ -36,7 +36,7 @@ func (c Cache) OpenFile(ctx context.Context, location, cacheDir string) (Weights
 	if err != nil {
 		return Weights{}, err
 	}
-	if IsURL(location) && c.Dir == "" && !exists(name) {
+	if IsURL(location) && (c.Dir == "" || c.Fill) && !exists(name) {
 		if err := c.downloadFile(ctx, location, name); err != nil {
 			return Weights{}, fmt.Errorf("downloading %s: %w", decode.Redact(location), err)
 		}
@@ -81,7 +81,11 @@ func (c Cache) downloadFile(ctx context.Context, source, name string) error {
 	if offline() {
 		return errors.New("HF_HUB_OFFLINE forbids it")
 	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+	mode := fs.FileMode(0o700)
+	if c.Fill {
+		mode = 0o777 // The service's user will read it.
+	}
+	if err := os.MkdirAll(filepath.Dir(name), mode); err != nil {
 		return err
 	}
 	lock, err := lockFile(ctx, name+".lock")
