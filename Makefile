@@ -7,15 +7,20 @@ SAMPLE := $(TOOLS)/bikes.mp4
 SRC ?= $(SAMPLE)
 SIMULATOR := $(TOOLS)/simulator
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+NFPM := $(TOOLS)/nfpm/nfpm
+PREFIX = /usr/local
 
+# Packages are made for other machines, so they include CUDA's unless CUDA=0.
+PACKED := situ $(if $(filter 0,$(CUDA)),,situ-cuda)
 # CUDA=1 also builds bin/situ-cuda and brings its libraries. That is the default where NVIDIA's driver is installed.
 CUDA := $(or $(filter 0 1,$(CUDA)),$(shell PATH=$$PATH:/sbin ldconfig -p | grep -q 'libcuda\.so\.1 ' && echo 1))
+CUDA_TOOLS := $(TOOLS)/cuda.done $(TOOLS)/cuda-libs.done
 
-.PHONY: bench build gpu-check run test lint kafka clean
+.PHONY: bench build dist install uninstall gpu-check run test lint kafka clean
 .DELETE_ON_ERROR:
 .SILENT:
 
-build: $(TOOLS)/build.done $(POSE) $(if $(filter 1,$(CUDA)),$(TOOLS)/cuda.done $(TOOLS)/cuda-libs.done)
+build: $(TOOLS)/build.done $(POSE) $(if $(filter 1,$(CUDA)),$(CUDA_TOOLS))
 	echo "Building bin/situ" >&2
 	$(WITH) go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/situ ./cmd/situ
 ifeq ($(CUDA),1)
@@ -26,6 +31,23 @@ else
 	rm -f bin/situ-cuda
 endif
 
+dist: $(TOOLS)/build.done $(POSE) $(NFPM) $(if $(filter situ-cuda,$(PACKED)),$(CUDA_TOOLS))
+	rm -rf dist
+	for program in $(PACKED); do \
+		$(WITH) packaging/stage dist/staged $(VERSION) $$program && packaging/pack dist/staged $(VERSION) $$program dist || exit; \
+	done
+	rm -rf dist/staged
+	cd dist && sha256sum situ* >SHA256SUMS && du -h situ* >&2
+
+install uninstall: export SITU_PREFIX = $(value PREFIX)
+install: $(TOOLS)/build.done $(POSE) $(if $(filter 1,$(CUDA)),$(CUDA_TOOLS))
+	staged=$$(mktemp -d $(TOOLS)/staged.XXXXXX) && trap 'rm -rf "$$staged"' EXIT && \
+	for program in situ $(if $(filter 1,$(CUDA)),situ-cuda); do $(WITH) packaging/stage "$$staged" $(VERSION) $$program || exit; done && \
+	packaging/install "$$SITU_PREFIX" "$$staged"
+
+uninstall:
+	packaging/install "$$SITU_PREFIX"
+
 gpu-check: $(addprefix $(TOOLS)/,build.done test.done cuda.done) $(POSE) $(SAMPLE)
 	$(WITH) bench/gpu/bundle bin/gpu-check.tar.xz
 
@@ -33,7 +55,7 @@ run: export SITU_SRC = $(value SRC)
 run: build $(SAMPLE)
 	bin/situ run -- "$(if $(filter file,$(origin SRC)),$(SAMPLE),$$SITU_SRC)"
 
-test: lint build $(SAMPLE) $(TOOLS)/kafka-libs.done $(TOOLS)/servers.done $(TOOLS)/consumer.done $(SIMULATOR)/libcuda.so.1
+test: lint build $(SAMPLE) $(TOOLS)/kafka-libs.done $(TOOLS)/servers.done $(TOOLS)/consumer.done $(NFPM) $(SIMULATOR)/libcuda.so.1
 	bin/situ models fetch
 	$(WITH) go test -timeout 18m ./...
 	LD_LIBRARY_PATH="$(CURDIR)/$(SIMULATOR)" $(WITH) go test -tags cuda ./internal/nn/cuda ./features/gpu
@@ -43,7 +65,7 @@ bench: build $(SAMPLE) $(TOOLS)/test.done $(if $(PEER_PYTHON),,$(TOOLS)/peer.don
 	$(WITH) python bench/job.py --peer-python "$(or $(PEER_PYTHON),$(TOOLS)/peer/bin/python)" $(CASES)
 
 lint: $(TOOLS)/build.done $(TOOLS)/test.done $(TOOLS)/cuda.done
-	$(WITH) golangci-lint run --build-tags cuda ./...
+	$(WITH) golangci-lint run --build-tags cuda,manpages ./...
 	$(WITH) ruff check .
 	$(WITH) ruff format --check .
 	$(WITH) mypy
@@ -55,7 +77,7 @@ kafka: $(TOOLS)/kafka-libs.done
 	toolchain/kafka broker 9092 $(TOOLS)/kafka-data
 
 clean:
-	rm -rf bin $(TOOLS) $(POSE)
+	rm -rf bin dist $(TOOLS) $(POSE)
 
 $(TOOLS)/%.done: toolchain/%.txt
 	toolchain/install $* $(INSTALL_OPTIONS)
@@ -66,6 +88,10 @@ $(TOOLS)/peer.done: toolchain/peer.txt | $(TOOLS)/test.done
 	$(TOOLS)/test/bin/python -m venv --clear $(TOOLS)/peer
 	$(TOOLS)/peer/bin/pip install --quiet --requirement $< >&2
 	touch $@
+
+$(NFPM): | $(TOOLS)/build.done
+	echo "Building nfpm into $(@D)" >&2
+	GOBIN="$(CURDIR)/$(@D)" $(WITH) go install -trimpath -ldflags=-s github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.46.3
 
 $(TOOLS)/cuda.done: INSTALL_OPTIONS := --no-deps
 

@@ -1,19 +1,33 @@
+# situ's settings, which /usr/share/doc/situ/docs/configuration.md describes.
 # After a change: systemctl reload situ
-sources:
-  - name: hall
-    uri: rtsp://camera.example/hall
-    # username: admin
-    # password: {credential: hall}   # With LoadCredential=hall:/etc/situ/hall.password in the unit.
-  # - name: uploads
-  #   uri: /srv/uploads
-  #   watch: true
+
+# Add cameras in the page, or put a list such as the one below in place of this line.
+sources: []
+# sources:
+#   - name: hall
+#     uri: rtsp://camera.example/hall
+#     username: admin
+#     password: {credential: hall}   # With LoadCredential=hall:/etc/situ/hall.password in the unit.
+#   - name: uploads
+#     uri: /srv/uploads
+#     watch: true
+
+# The page, the API and the metrics.
+http: localhost:9464
+
+# alerts:
+#   - name: someone fell
+#     when: verb == "fall"
+# webhooks:
+#   - url: https://hooks.example/situ
 
 # kafka:
 #   brokers: localhost:9092
 
-http: localhost:9464
+# With no network, bring a folder that "situ models fetch --models DIR" has filled.
+# models: /srv/situ-models
 
-# Without limits nothing is ever deleted. A camera adds about 350 MB a day.
+# Without limits nothing is ever deleted.
 # retention:
 #   max_age: 30d
 #   max_size: 50GB

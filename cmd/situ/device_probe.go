@@ -37,7 +37,7 @@ func (a *app) openCards(ctx context.Context) (device, error) {
 	program := filepath.Join(filepath.Dir(self), "situ-cuda")
 	info, err := os.Stat(program)
 	if err != nil {
-		return device{}, fmt.Errorf("there is a card, but no %s: make build CUDA=1 makes it", program)
+		return device{}, fmt.Errorf("there is a card, but no %s: install the package situ-cuda, or make build CUDA=1", program)
 	}
 	if a.config.Device == "auto" {
 		if err := a.try(ctx, program, fmt.Sprint(program, info.Size(), info.ModTime().UnixNano(), driver, a.featuresOnly)); err != nil {
