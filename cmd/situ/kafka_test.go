@@ -66,6 +66,7 @@ func TestRecordsReachTheBrokerOnceItIsThere(t *testing.T) {
 		}
 		assert.Equal(t, map[string]int{away.records[0].Source: 2, "bikes.mp4": 5}, seen, topic)
 	}
+	t.Run("the manual's consumers", func(t *testing.T) { checkExampleConsumers(t, broker) })
 }
 
 // There are more URLs than may be read at once, so some wait for their turn.
