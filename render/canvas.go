@@ -39,15 +39,8 @@ func newCanvas(width, height int) (*canvas, error) {
 }
 
 func (c *canvas) draw(frame *decode.Frame, figures []figure, sentence string) error {
-	picture, err := frame.RGB(c.Width(), c.Height())
-	if err != nil {
+	if err := fill(c.image, frame); err != nil {
 		return err
-	}
-	for y := range picture.Height {
-		from, to := picture.Pix[y*picture.Stride:], c.image.Pix[y*c.image.Stride:][:c.image.Stride]
-		for ; len(to) >= 4; from, to = from[3:], to[4:] {
-			to[0], to[1], to[2], to[3] = from[0], from[1], from[2], 255
-		}
 	}
 	for _, f := range figures {
 		c.figure(f, frame)

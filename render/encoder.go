@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"image"
+	"io"
 	"time"
 
 	"github.com/asticode/go-astiav"
@@ -31,7 +32,38 @@ type encoder struct {
 	last, length int64
 }
 
-func newEncoder(path string, width, height int) (*encoder, error) {
+// target opens where an encoder writes, and gives the muxer's flags for that.
+type target func(*astikit.Closer) (file *astiav.IOContext, flags string, err error)
+
+// toFile writes fragments, which play even if the process is killed. A proper end turns them into a plain MP4.
+func toFile(path string) target {
+	return func(closer *astikit.Closer) (*astiav.IOContext, string, error) {
+		file, err := astiav.OpenIOContext("file:"+path, astiav.NewIOContextFlags(astiav.IOContextFlagWrite), nil, nil)
+		if err == nil {
+			closer.AddWithError(file.Close)
+		}
+		return file, "hybrid_fragmented+frag_keyframe+empty_moov", err
+	}
+}
+
+func toWriter(w io.Writer) target {
+	return func(closer *astikit.Closer) (*astiav.IOContext, string, error) {
+		// FFmpeg would pass a failure on as a bare number.
+		var failure error
+		file, err := astiav.AllocIOContext(64<<10, true, nil, nil, func(b []byte) (n int, _ error) {
+			if failure == nil {
+				n, failure = w.Write(b)
+			}
+			return n, failure
+		})
+		if err == nil {
+			closer.AddWithError(func() error { file.Free(); return failure })
+		}
+		return file, "frag_keyframe+empty_moov+default_base_moof", err
+	}
+}
+
+func newEncoder(to target, width, height int) (*encoder, error) {
 	e := &encoder{
 		closer: astikit.NewCloser(), rgba: astiav.AllocFrame(), yuv: astiav.AllocFrame(), packet: astiav.AllocPacket(),
 		last: -1, length: int64(time.Second / nominalRate / tick),
@@ -41,7 +73,7 @@ func newEncoder(path string, width, height int) (*encoder, error) {
 	}
 	err := e.openCodec(width, height)
 	if err == nil {
-		err = e.openFile(path)
+		err = e.openFile(to)
 	}
 	if err != nil {
 		e.closer.Close()
@@ -86,16 +118,15 @@ func (e *encoder) openCodec(width, height int) (err error) {
 	return e.codec.Open(h264, nil)
 }
 
-func (e *encoder) openFile(path string) (err error) {
+func (e *encoder) openFile(to target) (err error) {
 	if e.format, err = astiav.AllocOutputFormatContext(nil, "mp4", ""); err != nil {
 		return err
 	}
 	e.closer.Add(e.format.Free)
-	file, err := astiav.OpenIOContext("file:"+path, astiav.NewIOContextFlags(astiav.IOContextFlagWrite), nil, nil)
+	file, flags, err := to(e.closer)
 	if err != nil {
 		return err
 	}
-	e.closer.AddWithError(file.Close)
 	e.format.SetPb(file)
 	e.stream = e.format.NewStream(nil)
 	e.stream.SetTimeBase(e.codec.TimeBase())
@@ -104,8 +135,7 @@ func (e *encoder) openFile(path string) (err error) {
 	defer options.Free()
 	err = cmp.Or(
 		e.stream.CodecParameters().FromCodecContext(e.codec), metadata.Set("comment", mark, 0),
-		// Fragments play even if the process is killed. A proper end turns them into a plain MP4.
-		options.Set("movflags", "hybrid_fragmented+frag_keyframe+empty_moov", 0), options.Set("flush_packets", "1", 0))
+		options.Set("movflags", flags, 0), options.Set("flush_packets", "1", 0))
 	e.format.SetMetadata(metadata)
 	if err != nil {
 		return err
@@ -145,5 +175,6 @@ func (e *encoder) encode(frame *astiav.Frame) error {
 }
 
 func (e *encoder) close() error {
-	return cmp.Or(e.encode(nil), e.format.WriteTrailer(), e.closer.Close())
+	err := cmp.Or(e.encode(nil), e.format.WriteTrailer())
+	return cmp.Or(e.closer.Close(), err)
 }

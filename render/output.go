@@ -66,7 +66,7 @@ func (o *output) failure(err error) error {
 
 func (o *output) write(picture *image.RGBA, at time.Duration) (err error) {
 	if o.encoder == nil {
-		if o.encoder, err = newEncoder(o.path, picture.Rect.Dx(), picture.Rect.Dy()); err != nil {
+		if o.encoder, err = newEncoder(toFile(o.path), picture.Rect.Dx(), picture.Rect.Dy()); err != nil {
 			return err
 		}
 	}

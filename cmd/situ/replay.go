@@ -3,13 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"situ/config"
 	"situ/sinks"
 	"situ/sinks/kafka"
 	"situ/sinks/store"
@@ -45,10 +42,7 @@ A time range leaves out the events that have no time, such as those of a file wi
 				return usageError{err}
 			}
 			defer client.Disconnect()
-			if _, err := os.Stat(a.config.Data); err != nil {
-				return fmt.Errorf("there is no store: %w", err)
-			}
-			db, err := store.Open(a.config.Data)
+			db, err := a.openStored()
 			if err != nil {
 				return err
 			}
@@ -71,19 +65,8 @@ A time range leaves out the events that have no time, such as those of a file wi
 
 func (f replayFlags) parse() (s store.Selection, topics []string, err error) {
 	s.Sources = f.sources
-	now := time.Now()
-	for _, bound := range []struct {
-		flag, text string
-		into       *time.Time
-	}{{"--from", f.from, &s.From}, {"--to", f.to, &s.To}} {
-		if bound.text != "" {
-			if *bound.into, err = config.ParseMoment(bound.text, now); err != nil {
-				return s, nil, fmt.Errorf("%s: %w", bound.flag, err)
-			}
-		}
-	}
-	if !s.To.IsZero() && !s.From.Before(s.To) {
-		return s, nil, errors.New("--from must be before --to")
+	if s.From, s.To, err = timeRange(f.from, f.to); err != nil {
+		return s, nil, err
 	}
 	for _, name := range f.topics {
 		if topics = append(topics, "situ."+name); !slices.Contains([]string{sinks.EventsTopic, sinks.LiveTopic, sinks.FeaturesTopic}, "situ."+name) {

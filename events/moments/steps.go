@@ -59,7 +59,8 @@ func Steps(s Stream, direction []float32) (steps []Step) {
 	return steps
 }
 
-func meanScore(steps []Step) (mean float64) {
+// MeanScore is the level of some steps.
+func MeanScore(steps []Step) (mean float64) {
 	for _, s := range steps {
 		mean += s.Score / float64(len(steps))
 	}

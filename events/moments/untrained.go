@@ -88,7 +88,7 @@ func (u *Untrained) Locate(sentence string, streams ...Stream) (found []Moment, 
 			break
 		}
 		first, end := Delimit(steps, seed, free)
-		level := meanScore(steps[first:end])
+		level := MeanScore(steps[first:end])
 		onward := func(from, by int) int {
 			return Plateau(level, func(yield func(seconds, score float64) bool) {
 				for i := from; 0 <= i && i < len(steps) && free(i) && yield(steps[i].seconds(), steps[i].Score); {

@@ -14,6 +14,8 @@ const (
 	MaxLimit     = 100
 	// MaxText is in bytes.
 	MaxText = 1000
+	// A filter has up to maxValues.
+	maxValues, maxSources = 100, 1000
 )
 
 // ErrQuery marks an error as the fault of the query, and not of situ.

@@ -66,6 +66,12 @@ func Open(dir string) (*Store, error) {
 	return s, nil
 }
 
+// Exists reports whether dir may hold a store. If that cannot be told, Open says why.
+func Exists(dir string) bool {
+	_, err := os.Stat((&Store{dir: dir}).path())
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 // Close closes the database. Close a relay before its store.
 func (s *Store) Close() error {
 	return s.fail(errors.Join(s.readers.Close(), s.writer.Close()))

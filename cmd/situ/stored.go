@@ -1,0 +1,37 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"situ/config"
+	"situ/sinks/store"
+)
+
+// openStored opens the store for a command that only reads what is in it.
+func (a *app) openStored() (*store.Store, error) {
+	if !store.Exists(a.config.Data) {
+		return nil, fmt.Errorf("there is no store in %s; situ run makes one, and --data names another", a.config.Data)
+	}
+	return store.Open(a.config.Data)
+}
+
+// timeRange reads --from and --to, either of which may be empty.
+func timeRange(fromText, toText string) (from, to time.Time, err error) {
+	now := time.Now()
+	if fromText != "" {
+		if from, err = config.ParseMoment(fromText, now); err != nil {
+			return from, to, fmt.Errorf("--from: %w", err)
+		}
+	}
+	if toText != "" {
+		if to, err = config.ParseMoment(toText, now); err != nil {
+			return from, to, fmt.Errorf("--to: %w", err)
+		}
+		if !from.Before(to) {
+			err = errors.New("--from must be before --to")
+		}
+	}
+	return from, to, err
+}

@@ -1,0 +1,137 @@
+package search
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"unique"
+
+	"golang.org/x/sync/errgroup"
+
+	"situ/sinks/store"
+)
+
+// pagesAtOnce bounds a read, and a transaction.
+const pagesAtOnce = 256
+
+type pageKey struct {
+	run    unique.Handle[store.Run]
+	number int
+}
+
+type page struct {
+	pageKey
+	stamp int64
+	summary
+}
+
+// index holds the summaries of a store's pages in memory.
+type index struct {
+	pages  []page
+	places map[pageKey]int
+	// terms and sources hold all that any page has had.
+	terms   map[term]bool
+	sources map[string]bool
+	// stamp is the latest that has been read.
+	stamp int64
+}
+
+func newIndex() *index {
+	return &index{places: map[pageKey]int{}, terms: map[term]bool{}, sources: map[string]bool{}}
+}
+
+// at returns the page that has a run's event, or nil.
+func (x *index) at(run unique.Handle[store.Run], event int) *page {
+	if place, ok := x.places[pageKey{run, event / store.PageEvents}]; ok && event >= 0 {
+		return &x.pages[place]
+	}
+	return nil
+}
+
+// refresh takes in the pages that have changed.
+func (x *index) refresh(ctx context.Context, db *store.Store) error {
+	for {
+		changed, err := db.Pages(ctx, x.stamp, pagesAtOnce, false)
+		if err == nil {
+			err = complete(ctx, db, changed)
+		}
+		if err != nil {
+			return err
+		}
+		for _, p := range changed {
+			x.put(page{pageKey{unique.Make(p.Run), p.Number}, p.Stamp, p.Summary})
+		}
+		if len(changed) < pagesAtOnce {
+			return nil
+		}
+	}
+}
+
+func (x *index) put(p page) {
+	if place, ok := x.places[p.pageKey]; ok {
+		x.pages[place] = p
+	} else {
+		x.places[p.pageKey], x.pages = len(x.pages), append(x.pages, p)
+	}
+	for t := range p.postings() {
+		x.terms[t] = true
+	}
+	x.sources[p.run.Value().Source], x.stamp = true, p.stamp
+}
+
+// sweep drops the pages whose events have all been deleted. Until then, a query finds that out as it reads them.
+func (x *index) sweep(ctx context.Context, db *store.Store) error {
+	if all, _, err := db.CountPages(ctx); err != nil || all >= len(x.pages) {
+		return err
+	}
+	stamps, err := db.Stamps(ctx)
+	if err != nil {
+		return err
+	}
+	slices.Sort(stamps)
+	// A page that has merely changed goes too, and comes back with the next refresh.
+	x.pages = slices.DeleteFunc(x.pages, func(p page) bool {
+		_, kept := slices.BinarySearch(stamps, p.stamp)
+		return !kept
+	})
+	clear(x.places)
+	for place, p := range x.pages {
+		x.places[p.pageKey] = place
+	}
+	return nil
+}
+
+// complete gives a summary to each page that has no sound one.
+func complete(ctx context.Context, db *store.Store, pages []store.Page) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 3)) // Others need a connection too.
+	for i, p := range pages {
+		if !summary(p.Summary).sound() {
+			group.Go(func() (err error) { pages[i].Summary, err = summarise(ctx, db, p); return err })
+		}
+	}
+	return group.Wait()
+}
+
+// Summarise indexes what has been stored since it was last called, which spares a search that work.
+// If that will take a while, it calls begin, unless that is nil, for a function that takes the share that is done.
+func Summarise(ctx context.Context, db *store.Store, begin func() (progress func(float64))) error {
+	_, bare, err := db.CountPages(ctx)
+	progress := func(float64) {}
+	if begin != nil && bare > pagesAtOnce {
+		progress = begin()
+	}
+	defer progress(1)
+	for done, stamp := 0, int64(0); err == nil && done < bare; {
+		var pages []store.Page
+		if pages, err = db.Pages(ctx, stamp, pagesAtOnce, true); err != nil || len(pages) == 0 {
+			break
+		}
+		if err = complete(ctx, db, pages); err == nil {
+			err = db.SaveSummaries(ctx, pages)
+		}
+		done, stamp = done+len(pages), pages[len(pages)-1].Stamp
+		progress(min(1, float64(done)/float64(bare)))
+	}
+	return err
+}

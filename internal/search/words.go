@@ -1,0 +1,189 @@
+package search
+
+import (
+	_ "embed"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kljensen/snowball/english"
+
+	"situ/events/verbs"
+	"situ/features/colour"
+	"situ/features/detr"
+)
+
+const (
+	// told is what a sentence gains in an event whose record says all of it. It loses untold of that where the record says none.
+	told, untold = 0.12, 0.25
+	// Most sentences name a person, who therefore counts as only this much of a word.
+	personShare = 0.3
+	// longestName is in words.
+	longestName = 4
+)
+
+//go:embed words.txt
+var otherWords string
+
+var (
+	isColour = func() map[string]bool {
+		set := map[string]bool{"dark": true, "light": true}
+		for _, name := range colour.Names {
+			set[name] = true
+		}
+		return set
+	}()
+	// then parts a query. In "B after A" the parts come in reverse.
+	then, after = regexp.MustCompile(`(?i)[\s,;.]+(?:and\s+)?(?:then|followed\s+by|after\s+that)[\s,]+`), regexp.MustCompile(`(?i)[\s,]+after\s+`)
+	denials     = []string{"no", "not", "without", "never"}
+	nobody      = []string{"nobody", "noone"}
+	garments    = []string{"top", "shirt", "t", "jacket", "coat", "sweater", "jumper", "hoodie", "cardigan", "dress", "vest", "clothes"}
+	// notTops follow a colour that records do not give.
+	notTops = []string{"trousers", "pants", "jeans", "shorts", "skirt", "shoes", "hat", "cap", "helmet", "hair"}
+)
+
+// concept is a part of a sentence that records can bear out, by having any of the terms or, if it is denied, none.
+type concept struct {
+	terms  []term
+	weight float32
+	denied bool
+}
+
+// meaning is a kind of term, and a name.
+type meaning struct{ kind, name string }
+
+// dictionary maps the stems of a few words to what they may mean.
+type dictionary map[string][]meaning
+
+func newDictionary(vocabulary *verbs.Vocabulary) dictionary {
+	d := dictionary{}
+	add := func(kind, name string, words ...string) {
+		for _, each := range append(words, name) {
+			if key, m := stems(split(each)), (meaning{kind, plain(name)}); !slices.Contains(d[key], m) {
+				d[key] = append(d[key], m)
+			}
+		}
+	}
+	said := map[string]bool{}
+	for _, verb := range vocabulary.Verbs {
+		add(verbTerm, verb.Name, verb.Says)
+		said[verb.Name] = true
+	}
+	for _, class := range detr.Classes() {
+		add(classTerm, class)
+	}
+	for name := range isColour {
+		add(colourTerm, name)
+	}
+	for line := range strings.Lines(otherWords) {
+		head, words, _ := strings.Cut(line, ":")
+		if kind, name, _ := strings.Cut(head, " "); kind != "#" && (kind != verbTerm || said[name]) {
+			add(kind, name, strings.Split(words, ",")...)
+		}
+	}
+	return d
+}
+
+// names returns those of one kind that some words may mean.
+func (d dictionary) names(kind string, words []string) (names []string) {
+	for _, m := range d[stems(words)] {
+		if m.kind == kind {
+			names = append(names, m.name)
+		}
+	}
+	return names
+}
+
+// sentences cuts a query into what must happen in turn.
+func sentences(text string) (all []string) {
+	for _, stage := range then.Split(text, -1) {
+		parts := after.Split(stage, -1)
+		if slices.ContainsFunc(parts, isFiller) || strings.HasPrefix(plain(parts[len(parts)-1]), "dark") {
+			parts = []string{stage}
+		}
+		slices.Reverse(parts)
+		all = append(all, parts...)
+	}
+	if len(all) > 1 {
+		all = slices.DeleteFunc(all, isFiller)
+	}
+	return all
+}
+
+func isFiller(text string) bool {
+	return !slices.ContainsFunc(split(text), func(word string) bool { return !english.IsStopWord(word) })
+}
+
+// concepts finds what records could say of a sentence. Each has its share of the sentence's words as its weight. known tells of the stored terms.
+func (d dictionary) concepts(sentence string, known func(term) bool) (found []concept) {
+	var total float32
+	words, denied := split(sentence), false
+	for i := 0; i < len(words); {
+		c, length := d.conceptAt(words, i, known)
+		switch word := words[i]; {
+		case slices.Contains(denials, word):
+			denied, length = true, 1
+		case slices.Contains(nobody, word) || denied && word == "one":
+			found, total, denied, length = append(found, concept{[]term{newTerm(classTerm, "person")}, 1, true}), total+1, false, 1
+		case c.terms != nil:
+			if c.denied, denied = denied, false; c.denied {
+				c.weight = 1
+			}
+			found, total = append(found, c), total+c.weight
+		case !english.IsStopWord(word) && !slices.Contains(garments, word):
+			total, denied = total+1, false
+		}
+		i += length
+	}
+	for i := range found {
+		found[i].weight *= told / total
+	}
+	return found
+}
+
+// conceptAt reads the longest name that starts at a word. With none, its length is 1.
+func (d dictionary) conceptAt(words []string, at int, known func(term) bool) (c concept, length int) {
+	for length = min(longestName, len(words)-at); ; length-- {
+		name := words[at : at+length]
+		c.weight = 1
+		if zone := newTerm(zoneTerm, strings.Join(name, " ")); known(zone) && !isFiller(strings.Join(name, " ")) {
+			c.terms = append(c.terms, zone)
+		}
+		for _, m := range d[stems(name)] {
+			if m.kind == colourTerm {
+				for _, class := range d.coloured(words, at+length-1) {
+					c.terms = append(c.terms, newTerm(colourTerm, m.name, class))
+				}
+				continue
+			}
+			if c.terms = append(c.terms, newTerm(m.kind, m.name)); m == (meaning{classTerm, "person"}) {
+				c.weight = personShare
+			}
+		}
+		if c.terms != nil || length == 1 {
+			return c, length
+		}
+	}
+}
+
+// coloured returns the classes that the colour at a word may describe.
+func (d dictionary) coloured(words []string, at int) []string {
+	for _, word := range words[at+1 : min(len(words), at+3)] {
+		if classes := d.names(classTerm, []string{word}); classes != nil {
+			return classes
+		}
+		if slices.Contains(garments, word) {
+			return []string{"person"}
+		}
+		if slices.Contains(notTops, word) {
+			return nil
+		}
+		if english.IsStopWord(word) {
+			break
+		}
+	}
+	if at > 0 && (words[at-1] == "in" || words[at-1] == "wearing") {
+		return []string{"person"}
+	}
+	return nil
+}
