@@ -39,6 +39,10 @@ type Source struct {
 	Zones  []Zone
 	// NoPictures keeps its pictures from being stored or served.
 	NoPictures bool
+
+	// Only the API sets these. Within is a folder that the source's links must not lead out of.
+	Paused bool
+	Within string
 }
 
 var transports = choice{"tcp", "udp"}
@@ -84,14 +88,21 @@ func (f folder) secretURI(s *Source, plain yamlfile.Reader) yamlfile.Reader {
 
 const maxNameBytes = 255
 
+func checkName(name string) error {
+	if len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("expected a name of at most %d bytes, with no control characters", maxNameBytes)
+	}
+	return nil
+}
+
 // Validate reports why a source cannot be used, whatever the others are.
 func (s Source) Validate() error {
 	isURL := strings.Contains(s.URI, "://")
 	switch {
 	case s.URI == "":
 		return errors.New("expected a uri: a file, folder, URL or device")
-	case len(s.Name) > maxNameBytes || !utf8.ValidString(s.Name) || strings.ContainsFunc(s.Name, unicode.IsControl):
-		return fmt.Errorf("expected a name of at most %d bytes, with no control characters", maxNameBytes)
+	case checkName(s.Name) != nil:
+		return checkName(s.Name)
 	case strings.Contains(s.Name, "://"):
 		return errors.New("the name is published, so it cannot be a URL; give that as the uri")
 	case !isURL && (s.Private || s.Login != Login{}):

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"situ/config"
+	"situ/daemon/lineup"
 	"situ/daemon/monitor"
 	"situ/decode"
 )
@@ -66,6 +67,8 @@ func kindOf(source config.Source) kind {
 	switch {
 	case source.Watch:
 		return watchKind
+	case source.Within != "": // What the API added as a file must not become a device or a pipe.
+		return fileKind
 	case source.Live, decode.IsCamera(source.URI):
 		return cameraKind
 	case source.URI == "-", err != nil && strings.Contains(source.URI, "://"):
@@ -88,7 +91,9 @@ func (in input) files() iter.Seq2[input, error] {
 			var err error
 			switch in.kind {
 			case fileKind:
-				_, err = os.Stat(in.URI)
+				if _, err = os.Stat(in.URI); err == nil {
+					err = lineup.Confined(in.Source)
+				}
 			case watchKind:
 				_, err = os.Stat(in.URI + "/.")
 			}

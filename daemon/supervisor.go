@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -30,6 +32,9 @@ type task struct {
 	stop context.CancelCauseFunc
 	// work counts what is still to be done for it.
 	work sync.WaitGroup
+	// pending counts the same for the API, and a folder's or file's turns too. fault is its last failure.
+	pending atomic.Int32
+	fault   atomic.Pointer[string]
 }
 
 // supervisor starts and stops sources. One goroutine owns it.
@@ -48,7 +53,7 @@ func (r *running) supervise(ctx context.Context) {
 	if Endless(r.Config) {
 		r.prepare(ctx)
 	}
-	s.apply(ctx, r.Config.Sources)
+	s.apply(ctx, r.roster.sources())
 	if r.Config.Cluster.Worker {
 		r.endless.Store(true)
 		s.await(func() { r.work(ctx) })
@@ -56,6 +61,7 @@ func (r *running) supervise(ctx context.Context) {
 	r.Monitor.SetPhase(monitor.Running)
 	// A daemon that has been left with no sources waits for the next reload.
 	stay := r.Config.Idle()
+	r.endless.CompareAndSwap(false, stay)
 	for stopped := ctx.Done(); s.active > 0 || stay && stopped != nil; {
 		select {
 		case <-s.ended:
@@ -66,10 +72,17 @@ func (r *running) supervise(ctx context.Context) {
 		case c := <-r.Reloads:
 			r.retention.Store(&c.Retention)
 			r.Monitor.SetProblem(namedSources, nil)
-			added, removed := s.apply(ctx, c.Sources)
+			_ = r.fail(r.roster.configure(ctx, c))
+			added, removed := s.apply(ctx, r.roster.sources())
 			stay = r.endless.Load() || c.Idle()
 			r.Log.Info("reloaded the configuration", zap.Int("sources started", added), zap.Int("sources stopped", removed))
 			r.Monitor.SetPhase(monitor.Running)
+		case <-r.roster.Changed():
+			r.endless.Store(true)
+			r.Monitor.SetProblem(namedSources, nil)
+			added, removed := s.apply(ctx, r.roster.sources())
+			stay = true
+			r.Log.Info("the API changed the sources", zap.Int("sources started", added), zap.Int("sources stopped", removed))
 		}
 	}
 }
@@ -104,10 +117,12 @@ func (s *supervisor) apply(ctx context.Context, sources []config.Source) (added,
 			t, old[in.key()] = same[0], same[1:]
 		} else {
 			t.ctx, t.stop = context.WithCancelCause(ctx)
+			t.pending.Store(1)
 			fresh = append(fresh, t)
 		}
 		s.tasks, names[in.Name] = append(s.tasks, t), true
 	}
+	s.roster.tasks.Store(new(slices.Clone(s.tasks)))
 	var stale []*task
 	for _, tasks := range old {
 		stale = append(stale, tasks...)
@@ -131,15 +146,19 @@ func (s *supervisor) apply(ctx context.Context, sources []config.Source) (added,
 func (s *supervisor) start(tasks []*task) {
 	var queue []*task
 	for _, t := range tasks {
-		switch t.kind {
-		case fileKind, folderKind:
+		s.endless.CompareAndSwap(false, t.Paused || t.kind == watchKind)
+		switch {
+		case t.Paused && t.kind == cameraKind:
+			t.work.Go(func() { s.rest(t.ctx, t.input) })
+		case t.Paused:
+			t.work.Go(func() { <-t.ctx.Done() })
+		case t.kind == fileKind, t.kind == folderKind:
 			queue = append(queue, t)
 			continue
-		case watchKind:
-			s.endless.Store(true)
+		case t.kind == watchKind:
 			t.work.Go(func() { s.watch(t.ctx, t.input) })
 		default:
-			t.work.Go(func() { s.stream(t.ctx, t.input) })
+			t.work.Go(func() { s.stream(t) })
 		}
 		s.await(t.work.Wait)
 	}
@@ -147,12 +166,14 @@ func (s *supervisor) start(tasks []*task) {
 }
 
 // stream reads a camera, a pipe or a URL. That may prove to be the opposite of what it looks like.
-func (r *running) stream(ctx context.Context, in input) {
+func (r *running) stream(t *task) {
+	defer t.pending.Add(-1)
+	ctx, in := t.ctx, t.input
 	if in.kind == cameraKind && !r.camera(ctx, in, cluster.Duty{}) {
 		return
 	}
 	if err := r.read(ctx, reading{input: in}); !errors.Is(err, errCamera) {
-		r.report(ctx, in, err)
+		r.report(t, in, err)
 		return
 	}
 	in.Live, in.series = true, in.Name
@@ -168,42 +189,48 @@ func (r *running) readInTurn(tasks []*task) {
 	var queue []entry
 	for _, t := range tasks {
 		for file, err := range t.files() {
-			if r.report(t.ctx, file, err); err == nil {
+			if r.report(t, file, err); err == nil {
 				queue = append(queue, entry{t, file})
+				t.pending.Add(1)
 			}
 		}
+		t.pending.Add(-1)
 	}
 	var group sync.WaitGroup
 	defer group.Wait()
 	for i, e := range queue {
 		if r.files.Acquire(e.ctx, 1) == nil {
-			group.Go(func() { r.report(e.ctx, e.file, r.read(e.ctx, reading{input: e.file, held: 1})) })
+			group.Go(func() {
+				defer e.pending.Add(-1)
+				r.report(e.task, e.file, r.read(e.ctx, reading{input: e.file, held: 1}))
+			})
 		} else if !withdrawn(e.ctx) {
 			err := errNotBegun
 			if rest := len(queue) - i - 1; rest > 0 {
 				err = fmt.Errorf("%w, and before %d more", err, rest)
 			}
-			r.report(e.ctx, e.file, err)
+			r.report(e.task, e.file, err)
 			return
 		}
 	}
 }
 
-// withdrawn reports whether a source was stopped by a reload.
+// withdrawn reports whether a source was stopped by a reload, or through the API.
 func withdrawn(ctx context.Context) bool {
 	return errors.Is(context.Cause(ctx), errChanged) || errors.Is(context.Cause(ctx), cluster.ErrReleased)
 }
 
 // report tells of a named source's failure, which makes the job fail. A daemon's stop is none: its files resume.
-func (r *running) report(ctx context.Context, in input, err error) {
+func (r *running) report(t *task, in input, err error) {
 	if errors.Is(err, context.Canceled) {
 		err = errStopped
 	}
 	interrupted := errors.Is(err, errStopped) || errors.Is(err, errNotBegun)
-	if _, sink := errors.AsType[sinkError](context.Cause(ctx)); err == nil || sink || interrupted && (r.endless.Load() || withdrawn(ctx)) {
+	if _, sink := errors.AsType[sinkError](context.Cause(t.ctx)); err == nil || sink || interrupted && (r.endless.Load() || withdrawn(t.ctx)) {
 		return
 	}
 	r.failed.Store(true)
+	t.fault.Store(new(in.failure(err).Error()))
 	r.Monitor.SetProblem(namedSources, in.failure(err))
 	r.Observer.Failed(in.failure(err))
 }

@@ -14,6 +14,7 @@ import (
 
 	"situ/daemon/folder"
 	"situ/daemon/internal/wait"
+	"situ/daemon/lineup"
 	"situ/decode"
 	"situ/sinks/store"
 )
@@ -103,6 +104,11 @@ func (w *watcher) admit(ctx context.Context, file folder.File) (store.Taken, boo
 		return taken, false
 	}
 	if w.files.Acquire(ctx, 1) != nil {
+		return taken, false
+	}
+	if in := w.in.file(file.Name); lineup.Confined(in.Source) != nil {
+		w.files.Release(1)
+		w.Observer.Failed(in.failure(errors.New("is passed over, since it leads out of the folders that api.folders allows")))
 		return taken, false
 	}
 	if !w.folder.Unchanged(file) {

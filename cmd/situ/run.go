@@ -32,21 +32,29 @@ func runCommand(a *app) *cobra.Command {
 Records are stored, printed, and published to Kafka if a broker is named.
 A terminal gets readable lines; a pipe or a file gets one JSON record a line.
 Sources on the command line replace those of the configuration file. "-" is standard input.
-Cameras are dialled again whenever they fail. SIGHUP reloads the configuration file.`,
+Cameras are dialled again whenever they fail. SIGHUP reloads the configuration file.
+A job with no end serves its page and API at http://127.0.0.1:9464, unless --http says otherwise.
+With --http and no source, it shows and searches what is stored, and waits for sources from the page.`,
 		Example: `  situ run hall.mp4
   situ run archive/ > events.jsonl
   situ run --render seen.mp4 hall.mp4
-  situ run --kafka localhost:9092 --http localhost:9464 rtsp://camera.example/hall
+  situ run --kafka localhost:9092 rtsp://camera.example/hall
+  situ run --http 9464
   situ run --watch uploads/
   situ run --kafka localhost:9092 --worker`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			// A job that starts with only an address waits for the API. Any other takes a file with no sources for an accident.
+			waits := len(args) == 0 && a.config.Sources == nil && a.config.Listener() != ""
 			complete := func(c *config.Config) error {
+				if waits && c.Sources == nil {
+					c.Sources = []config.Source{}
+				}
 				c.Cluster.Worker = c.Cluster.Worker || f.worker
 				if f.features != nil {
 					c.Features = f.features
 				}
 				if len(args) == 0 && c.Sources == nil && !c.Cluster.Worker {
-					return errors.New("name a file, folder, URL or device to read, here or under sources in --config")
+					return errors.New("name a file, folder, URL or device to read, here or under sources in --config; or add them on the page, with --http 9464")
 				}
 				return f.apply(c, args)
 			}

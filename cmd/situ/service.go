@@ -14,6 +14,7 @@ import (
 
 	"situ/config"
 	"situ/daemon"
+	"situ/daemon/api"
 	"situ/daemon/monitor"
 )
 
@@ -33,11 +34,9 @@ func (a *app) boundStop(ctx context.Context) (cancel func() bool) {
 
 // serve connects a job to what runs it: systemd, HTTP clients and SIGHUP.
 func (a *app) serve(ctx context.Context, job *daemon.Job, complete func(*config.Config) error) (stop func(), err error) {
-	stopHTTP := func() {}
-	if a.config.HTTP != "" {
-		if stopHTTP, err = job.Monitor.Serve(a.config.HTTP); err != nil {
-			return nil, fmt.Errorf("--http: %w", err)
-		}
+	stopHTTP, err := a.listen(job)
+	if err != nil {
+		return nil, err
 	}
 	stopNotifying := job.Monitor.Notify()
 	if daemon.Endless(a.config) || os.Getenv("NOTIFY_SOCKET") != "" {
@@ -49,6 +48,28 @@ func (a *app) serve(ctx context.Context, job *daemon.Job, complete func(*config.
 		go a.reloadAt(ctx, hangups, job.Monitor, complete, reloads)
 	}
 	return func() { stopNotifying(); stopHTTP() }, nil
+}
+
+// listen serves where it was told to, or else, for a job with no end, at the default address if that is free.
+func (a *app) listen(job *daemon.Job) (stop func(), err error) {
+	address, chosen := a.config.Listener(), a.config.HTTP != ""
+	if !chosen && daemon.Endless(a.config) {
+		address = config.DefaultHTTP
+	}
+	if address == "" {
+		return func() {}, nil
+	}
+	server := api.New(a.config.API, version, job.Monitor, a.log)
+	switch stop, err = server.Listen(address); {
+	case err != nil && chosen:
+		return nil, fmt.Errorf("--http: %w", err)
+	case err != nil:
+		a.log.Warn("there is no page or API; choose another port with --http, or --http off", zap.Error(err))
+		return func() {}, nil
+	}
+	job.API = server
+	a.log.Info("the page is at http://" + address)
+	return stop, nil
 }
 
 func (a *app) reloadAt(ctx context.Context, hangups <-chan os.Signal, m *monitor.Monitor, complete func(*config.Config) error, reloads chan<- config.Config) {

@@ -25,18 +25,13 @@ type Job struct {
 	Insecure  bool      `json:"insecure,omitempty"`
 	Transport string    `json:"transport,omitempty"`
 	// Timeout is in seconds.
-	Timeout   float64   `json:"timeout,omitempty"`
-	Zones     []Zone    `json:"zones,omitempty"`
-	Submitted time.Time `json:"submitted,omitzero"`
+	Timeout    float64       `json:"timeout,omitempty"`
+	Zones      []config.Zone `json:"zones,omitempty"`
+	NoPictures bool          `json:"no_pictures,omitempty"`
+	Submitted  time.Time     `json:"submitted,omitzero"`
 	// Error and Attempts are set on a job that has been set aside.
 	Error    string `json:"error,omitempty"`
 	Attempts int    `json:"attempts,omitempty"`
-}
-
-// Zone is config.Zone with the names that JSON gives it.
-type Zone struct {
-	Name    string       `json:"name"`
-	Corners [][2]float64 `json:"corners"`
 }
 
 // NewJob describes a source that has its name, and an absolute path or a URL.
@@ -46,10 +41,7 @@ func NewJob(s config.Source) (Job, error) {
 	}
 	j := Job{
 		Schema: jobSchema, Name: s.Name, URI: s.URI, StartTime: s.StartTime, Insecure: s.Insecure, Transport: s.Transport,
-		Timeout: s.Timeout.Seconds(), Submitted: time.Now().UTC().Truncate(time.Millisecond),
-	}
-	for _, zone := range s.Zones {
-		j.Zones = append(j.Zones, Zone(zone))
+		Timeout: s.Timeout.Seconds(), Zones: s.Zones, NoPictures: s.NoPictures, Submitted: time.Now().UTC().Truncate(time.Millisecond),
 	}
 	return j, j.check()
 }
@@ -85,13 +77,10 @@ func (j Job) check() error {
 func (j Job) source(c config.Cluster) config.Source {
 	s := config.Source{
 		Name: j.Name, URI: j.URI, StartTime: j.StartTime, Insecure: j.Insecure, Transport: j.Transport,
-		Timeout: time.Duration(j.Timeout * float64(time.Second)),
+		Timeout: time.Duration(j.Timeout * float64(time.Second)), Zones: j.Zones, NoPictures: j.NoPictures,
 	}
 	if host := decode.Host(j.URI); host != "" {
 		s.Login = c.LoginFor(host)
-	}
-	for _, zone := range j.Zones {
-		s.Zones = append(s.Zones, config.Zone(zone))
 	}
 	return s
 }

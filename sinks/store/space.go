@@ -99,7 +99,8 @@ func (s *Store) deleteOldest(ctx context.Context, before time.Time, bytes int64)
 		SELECT 1 FROM positions p WHERE p.source = events.source AND p.run = events.run AND kind IN ('file', 'job') AND idx >= next - %d)`, ResumeEvents)
 	var rows string
 	err = s.readers.QueryRowContext(ctx, `WITH oldest AS (
-		SELECT rowid AS number, stored_ms, octet_length(record) + (SELECT total(length(vectors)) FROM features WHERE id = events.id) AS size
+		SELECT rowid AS number, stored_ms, octet_length(record) + (SELECT total(length(vectors)) FROM features WHERE id = events.id)
+			+ (SELECT total(length(value)) FROM evidence WHERE id = events.id) + (SELECT total(length(jpeg)) FROM pictures WHERE id = picture) AS size
 		FROM events WHERE `+removable+` ORDER BY stored_ms LIMIT ?2
 	), summed AS (SELECT number, sum(size) OVER (ORDER BY stored_ms, number) - size AS older FROM oldest)
 	SELECT json_group_array(number) FROM summed WHERE older < ?3`, before.UnixMilli(), pruneEvents, bytes).Scan(&rows)
