@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"situ/events"
+	"situ/render"
 )
 
 const maxClipSeconds, keptClips = 30, 2
@@ -34,7 +35,7 @@ func (c *clips) get(ctx context.Context, m moment) ([]byte, error) {
 		return video, nil
 	}
 	var video bytes.Buffer
-	if err := renderClip(ctx, m.path, m.start, m.end, &video); err != nil {
+	if err := render.Clip(ctx, m.path, m.start, m.end, &video); err != nil {
 		return nil, err
 	}
 	c.kept.Add(m, video.Bytes())
