@@ -45,6 +45,7 @@ require (
 
 require (
 	github.com/cpuguy83/go-md2man/v2 v2.0.6 // indirect
+	github.com/expr-lang/expr v1.18.1 // indirect
 	github.com/kljensen/snowball v0.10.0 // indirect
 	github.com/danielgtaylor/huma/v2 v2.40.0 // indirect
 	github.com/russross/blackfriday/v2 v2.1.0 // indirect

@@ -30,6 +30,14 @@ type Alerts struct {
 	Webhooks []Webhook
 }
 
+// WebhookNames lists them in order.
+func (a Alerts) WebhookNames() (names []string) {
+	for _, hook := range a.Webhooks {
+		names = append(names, hook.Name)
+	}
+	return names
+}
+
 // Rule is one kind of incident. events/alerts checks its conditions.
 type Rule struct {
 	Line int
@@ -64,7 +72,7 @@ type Webhook struct {
 var webhookFormats = choice{"json", "slack", "text"}
 
 // hostFormats gives the format of the services that would show JSON as it is, or read markup into it.
-var hostFormats = map[string]string{"hooks.slack.com": "slack", "chat.googleapis.com": "slack", "ntfy.sh": "text"}
+var hostFormats = map[string]string{"hooks.slack.com": "slack", "ntfy.sh": "text"}
 
 func rules(into *[]Rule) yamlfile.Reader {
 	return yamlfile.OneOrMore(func(key string, n *yaml.Node) error {

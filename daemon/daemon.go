@@ -34,6 +34,8 @@ var ErrSources = errors.New("some sources failed")
 type Observer interface {
 	// Record receives each run's finished records, in order. An error ends the job.
 	Record(events.Record) error
+	// Alert receives each alert once it is stored, and reports whether it has shown it where the log would.
+	Alert(events.Alert) (shown bool)
 	// Begin is called when a file has opened. It returns a function that takes its progress, which ends at 1.
 	Begin(source string) (progress func(float64))
 	// Failed receives one line that names a source and what went wrong with it.
@@ -59,7 +61,7 @@ type Job struct {
 	Monitor  *monitor.Monitor
 	// API, if set, is given the store and the sources to answer from.
 	API *api.Server
-	// Reloads, if set, gives new settings. Their sources and retention are applied.
+	// Reloads, if set, gives new settings. Their sources, alerts and retention are applied.
 	Reloads <-chan config.Config
 	Log     *zap.Logger
 }
@@ -70,6 +72,7 @@ type running struct {
 	store  *store.Store
 	relay  *kafka.Relay // nil without a broker
 	roster *roster
+	alarms *alarms
 	// feed tells the API's listeners of what has been stored.
 	feed api.Feed
 	// files holds the places that files take while they are read. Live sources need none.
@@ -85,7 +88,7 @@ type running struct {
 	failed  atomic.Bool
 }
 
-// Run returns when all sources have ended and the broker has their messages. Cancelling ctx ends the
+// Run returns when all sources have ended and the broker and the webhooks have their messages. Cancelling ctx ends the
 // sources early, and still publishes what they have given.
 func (j Job) Run(ctx context.Context) error {
 	db, err := j.openStore(ctx)
@@ -107,6 +110,10 @@ func (j Job) Run(ctx context.Context) error {
 		}
 		defer r.relay.Close()
 	}
+	if r.alarms, err = r.openAlarms(); err != nil {
+		return err
+	}
+	defer r.alarms.webhooks.Close()
 	if r.roster, err = r.openRoster(patience); err != nil {
 		return err
 	}
@@ -134,13 +141,16 @@ func (j Job) Run(ctx context.Context) error {
 type sinkError struct{ error }
 
 func (r *running) flush(ctx, patience context.Context) (err error) {
+	posted := make(chan error)
+	go func() { posted <- r.alarms.webhooks.Flush(patience, r.Config.Kafka.FlushTimeout) }()
 	if r.relay != nil {
 		err = r.relay.Flush(patience)
 	}
+	err = errors.Join(err, <-posted)
 	if ctx.Err() == nil && *r.retention.Load() != (config.Retention{}) {
 		r.prune(ctx)
 	} else if ctx.Err() != nil && err != nil && r.endless.Load() {
-		r.Log.Warn("stopping before Kafka has everything", zap.Error(err))
+		r.Log.Warn("stopping before everything has been sent", zap.Error(err))
 		return nil
 	}
 	return err

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -20,6 +22,7 @@ import (
 	"situ/features"
 	"situ/sinks/kafka"
 	"situ/sinks/store"
+	"situ/sinks/webhook"
 )
 
 // cameraDay is about what one camera adds to the store in a day, in bytes.
@@ -33,11 +36,17 @@ type Finding struct {
 	Mend   string
 }
 
-// Examine tries the store, the broker and each source, as a job would use them. It publishes nothing.
+// Examine tries the store, the broker, the rules, the webhooks and each source, as a job would use them. It publishes nothing.
 func Examine(ctx context.Context, c config.Config) []Finding {
 	checks := []func() Finding{
 		func() Finding { return examineStore(ctx, c) },
 		func() Finding { return examineKafka(ctx, c) },
+	}
+	if len(c.Alerts.Rules) > 0 {
+		checks = append(checks, func() Finding { return examineRules(c) })
+	}
+	for _, hook := range c.Alerts.Webhooks {
+		checks = append(checks, func() Finding { return examineWebhook(ctx, c.Data, hook) })
 	}
 	for _, in := range inputs(c.Sources) {
 		checks = append(checks, func() Finding { return examineSource(ctx, in) })
@@ -68,7 +77,11 @@ func examineStore(ctx context.Context, c config.Config) Finding {
 	space, spaceErr := db.Space(ctx)
 	waiting, waitingErr := db.Waiting(ctx)
 	refused, reason, err := db.Refused(ctx, time.Unix(0, 0))
-	if err = errors.Join(spaceErr, waitingErr, err); err != nil {
+	backlogs, backlogErr := db.Backlogs(ctx)
+	for _, hook := range c.Alerts.Webhooks {
+		delete(backlogs, hook.Name)
+	}
+	if err = errors.Join(spaceErr, waitingErr, backlogErr, err); err != nil {
 		return failure(subject, err, "restore the store from a copy, or choose another data folder")
 	}
 	f := Finding{Subject: subject, Detail: fmt.Sprintf("%s holds %s, with %s free; %d messages wait for Kafka",
@@ -87,6 +100,9 @@ func examineStore(ctx context.Context, c config.Config) Finding {
 	case refused > 0:
 		f.Detail += fmt.Sprintf("; %d were set aside: %s", refused, reason)
 		f.Mend = "raise the topic's max.message.bytes, send them with situ replay, and empty the store's refused table"
+	case len(backlogs) > 0:
+		f.Detail += "; alerts wait for webhooks that are not configured: " + strings.Join(slices.Sorted(maps.Keys(backlogs)), ", ")
+		f.Mend = "give a webhook that name, or delete its rows from the store's deliveries table"
 	case daily > 0 && !bounded:
 		f.Detail += fmt.Sprintf("; the cameras will fill the disk in about %.0f days", days)
 		f.Mend = "set retention.max_age or retention.max_size to fit the disk"
@@ -131,6 +147,36 @@ func examineKafka(ctx context.Context, c config.Config) Finding {
 		f.Detail, f.Mend = f.Detail+"; the password is sent in the clear", "set kafka.tls, or use SCRAM"
 	}
 	return f
+}
+
+func examineRules(c config.Config) Finding {
+	const subject = "alerts"
+	rules, err := LoadRules(c)
+	if err != nil {
+		return failure(subject, err, "correct the rule")
+	}
+	f := Finding{Subject: subject, Detail: fmt.Sprintf("%d rules are valid", len(rules))}
+	if err := checkPlaces(c.Alerts, rules, c.Sources); err != nil && !c.Cluster.Worker {
+		f.Detail, f.Mend = err.Error(), "correct the name, unless it was given on the page or through the API"
+	} else if len(c.Alerts.Webhooks) == 0 && len(c.Kafka.Brokers) == 0 {
+		f.Detail, f.Mend = f.Detail+"; their alerts are only stored and logged", "to be told of them, add a webhook"
+	}
+	return f
+}
+
+func examineWebhook(ctx context.Context, data string, hook config.Webhook) Finding {
+	subject := "webhook " + hook.Name
+	if err := webhook.Reach(ctx, hook); err != nil {
+		return failure(subject, err, "check its url, and that its server is running")
+	}
+	if db, err := store.Open(data); err == nil { // The store has a check of its own.
+		defer db.Close()
+		if backlogs, _ := db.Backlogs(ctx); backlogs[hook.Name].Failure != "" {
+			return failure(subject, fmt.Errorf("%d alerts wait: %s", backlogs[hook.Name].Alerts, backlogs[hook.Name].Failure),
+				"check its url, headers and format with situ alerts test; the next run sends them")
+		}
+	}
+	return Finding{Subject: subject, Detail: "its server answers; situ alerts test posts to it"}
 }
 
 func examineSource(ctx context.Context, in input) Finding {

@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"situ/config"
 	"situ/daemon/internal/wait"
 	"situ/daemon/monitor"
 	"situ/sinks/store"
@@ -32,14 +33,15 @@ func (j Job) openStore(ctx context.Context) (*store.Store, error) {
 	}
 }
 
-// survey tells the monitor how the store and the broker are, until ctx ends.
+// survey tells the monitor how the store, the broker and the webhooks are, until ctx ends.
 func (r *running) survey(ctx context.Context) {
 	for full, pause := false, time.Duration(0); wait.For(ctx, pause); pause = surveyEvery {
 		space, spaceErr := r.store.Space(ctx)
 		s := monitor.Sinks{Used: space.Used, Free: space.Free, Full: space.Full || r.blocked.Load() > 0}
-		var depthErr, refusedErr error
+		var depthErr, refusedErr, webhookErr error
 		s.Depths, depthErr = r.store.Depths(ctx)
 		s.Refused, _, refusedErr = r.store.Refused(ctx, time.Unix(0, 0))
+		s.Webhooks, webhookErr = r.alarms.health(ctx)
 		if r.relay != nil {
 			s.Broker = r.relay.Failure()
 		}
@@ -47,7 +49,7 @@ func (r *running) survey(ctx context.Context) {
 			return
 		}
 		r.Monitor.SetSinks(s)
-		r.Monitor.SetProblem("store", errors.Join(spaceErr, depthErr, refusedErr))
+		r.Monitor.SetProblem("store", errors.Join(spaceErr, depthErr, refusedErr, webhookErr))
 		if s.Full && !full {
 			r.Log.Error(diskAdvice, zap.String("data", r.Config.Data))
 		} else if full && !s.Full {
@@ -69,6 +71,9 @@ func (r *running) keepHouse(ctx context.Context) {
 
 func (r *running) prune(ctx context.Context) {
 	deleted, err := r.store.Prune(ctx, *r.retention.Load())
+	if err == nil && *r.retention.Load() != (config.Retention{}) {
+		err = r.store.PruneAlerts(ctx)
+	}
 	if deleted > 0 {
 		r.Log.Debug("deleted old events", zap.Int64("count", deleted))
 	}

@@ -150,11 +150,7 @@ func (r *run) step(ctx context.Context, a *analysis, s span) (err error) {
 	if e.account, err = r.describe(a.Window); err != nil {
 		return err
 	}
-	state, err := r.save(a.decoded)
-	if err != nil {
-		return err
-	}
-	if err := r.add(ctx, e, state); err != nil || r.Accounts == nil {
+	if err := r.add(ctx, e, func() ([]byte, error) { return r.save(a.decoded) }); err != nil || r.Accounts == nil {
 		return err
 	}
 	return r.Accounts(e.account, a.End)

@@ -16,6 +16,7 @@ import (
 
 	"situ/decode"
 	"situ/events"
+	"situ/events/alerts"
 	"situ/events/relations"
 	"situ/events/ssr"
 	"situ/sinks/store"
@@ -31,6 +32,7 @@ const _ = uint(store.ResumeEvents - relations.Memory)
 type checkpoint struct {
 	Bookmark decode.Bookmark
 	Narrator ssr.Saved
+	Matcher  alerts.Matcher
 }
 
 // save returns the state of the run's position after a window, or nil to keep the last one.
@@ -42,7 +44,7 @@ func (r *run) save(w *decode.Window) ([]byte, error) {
 		return nil, nil
 	}
 	var state bytes.Buffer
-	err := gob.NewEncoder(&state).Encode(checkpoint{w.After, r.narrator.Save()})
+	err := gob.NewEncoder(&state).Encode(checkpoint{w.After, r.narrator.Save(), *r.matcher})
 	return state.Bytes(), err
 }
 
@@ -80,7 +82,7 @@ func (r *run) resume(ctx context.Context, source *decode.Source, show bool) erro
 	r.Log.Info("resuming", zap.String("source", p.Source), zap.Duration("from", c.Bookmark.From))
 	source.Resume(c.Bookmark)
 	r.narrator.Restore(c.Narrator)
-	r.linker, r.next.Index = linker, p.Next
+	r.linker, r.matcher, r.next.Index = linker, &c.Matcher, p.Next
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"situ/daemon/monitor"
 	"situ/events"
+	"situ/events/alerts"
 	"situ/events/relations"
 	"situ/events/ssr"
 	"situ/features"
@@ -28,6 +29,8 @@ type run struct {
 	narrator *ssr.Narrator
 	linker   *relations.Linker
 	album    album
+	// matcher is a camera's from one run to the next.
+	matcher *alerts.Matcher
 	// claim is nil where another reader has the run, and so its position.
 	claim io.Closer
 	// follows is a run whose position goes when this one first has its own.
@@ -48,7 +51,7 @@ func (r *running) claimedRun(in input, kind store.Kind, id string, meter *monito
 	models := features.Names()
 	rev := sha256.Sum256(fmt.Append(nil, r.Engine, models, r.Lexicon.ID(), r.Relations.ID(), r.Extra.ID(), in.Zones, in.StartTime))
 	return &run{
-		running: r, kind: kind, meter: meter, claim: claim,
+		running: r, kind: kind, meter: meter, claim: claim, matcher: &alerts.Matcher{},
 		next: events.Record{
 			Schema: events.RecordSchema, Rev: fmt.Sprintf("%.4x", rev), Source: in.Name, URI: in.location(), Run: id, Models: models,
 		},
@@ -92,8 +95,8 @@ type event struct {
 	reason   events.Reason
 }
 
-// add publishes the run's next event. With it goes the run's position, whose state is given, unless that is nil.
-func (r *run) add(ctx context.Context, e event, state []byte) error {
+// add publishes the run's next event. With it go its alerts, and the run's position unless save gives that no state.
+func (r *run) add(ctx context.Context, e event, save func() ([]byte, error)) error {
 	defer func(began time.Time) { r.meter.Spent(monitor.Store, time.Since(began)) }(time.Now())
 	record := e.record(r.next)
 	final, err := r.linker.Add(record)
@@ -102,12 +105,19 @@ func (r *run) add(ctx context.Context, e event, state []byte) error {
 	}
 	r.next.Index++
 	change := store.Change{Live: &record, Sight: r.sight(e, record), Features: e.vectors(record), Final: final, Close: r.follows}
+	change.Alerts = r.alarms.match(r.matcher, record)
+	state, err := save()
+	if err != nil {
+		return err
+	}
 	if r.claim != nil && state != nil {
 		change.Position = &store.Position{Run: r.key(), Kind: r.kind, URI: record.URI, Rev: record.Rev, Next: r.next.Index, State: state}
 	}
+	announce := r.alarms.announcer(ctx, change.Alerts)
 	if err := r.publish(ctx, change); err != nil {
 		return err
 	}
+	announce()
 	r.follows = store.Run{}
 	r.meter.Record(record)
 	return nil

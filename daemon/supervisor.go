@@ -71,6 +71,7 @@ func (r *running) supervise(ctx context.Context) {
 			r.Monitor.SetPhase(monitor.Stopping)
 		case c := <-r.Reloads:
 			r.retention.Store(&c.Retention)
+			r.alarms.reload(c.Alerts)
 			r.Monitor.SetProblem(namedSources, nil)
 			_ = r.fail(r.roster.configure(ctx, c))
 			added, removed := s.apply(ctx, r.roster.sources())
@@ -104,6 +105,7 @@ func (s *supervisor) await(work func()) {
 
 // apply leaves alone the sources that have not changed.
 func (s *supervisor) apply(ctx context.Context, sources []config.Source) (added, removed int) {
+	s.alarms.survey(sources)
 	old := map[string][]*task{}
 	for _, t := range s.tasks {
 		old[t.key()] = append(old[t.key()], t)

@@ -11,6 +11,7 @@ import (
 	"situ/daemon/monitor"
 	"situ/decode"
 	"situ/events"
+	"situ/events/alerts"
 	"situ/sinks/store"
 )
 
@@ -23,12 +24,18 @@ const (
 	slack = 500 * time.Millisecond
 )
 
-// cursor is where a camera's last record ended. It is the state of the camera's position.
+// cursor is where a camera's last record ended.
 type cursor struct {
 	// End is in the run's seconds, and Until on the wall clock.
 	End   float64           `json:"end"`
 	Until time.Time         `json:"until"`
 	Dated events.TimeSource `json:"dated"`
+}
+
+// cameraState is the state of a camera's position.
+type cameraState struct {
+	cursor
+	Matcher alerts.Matcher `json:"matcher,omitzero"`
 }
 
 // timeline covers all of a camera's time, from one connection and one process to the next, with events and gaps.
@@ -41,7 +48,7 @@ type timeline struct {
 
 	// run is nil before the first record.
 	run *run
-	cursor
+	cameraState
 	// shift is the run's seconds less the connection's. They part where a gap follows the wall clock.
 	shift float64
 	// userShift is what a start time adds to the wall clock.
@@ -67,14 +74,14 @@ func (t *timeline) begin(ctx context.Context) {
 		if p == nil {
 			continue
 		}
-		var last cursor
+		var last cameraState
 		if t.run != nil || json.Unmarshal(p.State, &last) != nil || last.Until.Before(cmp.Or(since, t.duty.Submitted.Add(-unsure))) {
 			_ = t.commit(ctx, store.Change{Close: p.Run})
 			_ = claim.Close()
 			continue
 		}
 		t.run = t.claimedRun(t.in, store.Camera, p.ID, t.meter, claim)
-		t.run.next.Index, t.cursor, t.hopeful = p.Next, last, false
+		t.run.next.Index, t.run.matcher, t.cameraState, t.hopeful = p.Next, &t.Matcher, last, false
 	}
 	if t.hopeful {
 		t.reason = events.Offline
@@ -112,8 +119,14 @@ func (t *timeline) report(ctx context.Context) error {
 	if t.reason == "" || time.Now().Before(t.due) {
 		return nil
 	}
-	t.due, t.hopeful = time.Now().Add(nextReport), false
-	return t.cover(ctx, cmp.Or(t.known, time.Now().Add(-unsure)))
+	now := time.Now()
+	t.due, t.hopeful = now.Add(nextReport), false
+	err := t.cover(ctx, cmp.Or(t.known, now.Add(-unsure)))
+	// A rule that waits for the gap to reach some length is not kept waiting longer.
+	if left, ok := t.Matcher.Due(t.alarms.rules()); ok && left < nextReport && t.reason == events.Offline {
+		t.due = now.Add(left)
+	}
+	return err
 }
 
 // cover publishes a gap up to a time.
@@ -172,7 +185,7 @@ func (t *timeline) open(ctx context.Context, id string) error {
 		}
 		last.close()
 	}
-	t.run, t.End = next, 0
+	t.run, t.End, next.matcher = next, 0, &t.Matcher
 	return err
 }
 
@@ -188,10 +201,7 @@ func (t *timeline) add(ctx context.Context, e event, until time.Time) error {
 		t.userShift = cmp.Or(t.userShift, new(t.in.StartTime.Sub(e.time)))
 		e.time, e.from = e.time.Add(*t.userShift), events.FromUser
 	}
-	state, err := json.Marshal(t.cursor)
-	if err == nil {
-		err = t.run.add(ctx, e, state)
-	}
+	err := t.run.add(ctx, e, func() ([]byte, error) { return json.Marshal(t.cameraState) })
 	if err == nil && t.duty.Covered != nil {
 		t.duty.Covered(until)
 	}

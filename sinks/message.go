@@ -34,6 +34,20 @@ type Receipt struct {
 	Refused map[int64]string
 }
 
+// Attempt is the outcome of posting an alert to a webhook.
+type Attempt struct {
+	// Failure is nil once the webhook has the alert. It holds no secret.
+	Failure error
+	// Objected says that the fault may be this alert's alone, so that others should go first.
+	Objected bool
+}
+
+// Backlog is what waits for one webhook, and why the first of it does.
+type Backlog struct {
+	Alerts  int
+	Failure string
+}
+
 // EncodeRecord returns a record as one line of JSON, in which no list or map is null.
 func EncodeRecord(r events.Record) ([]byte, error) {
 	r.SSRs = copyList(r.SSRs)

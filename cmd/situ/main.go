@@ -52,7 +52,7 @@ func rootCommand(a *app) *cobra.Command {
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	a.addFlags(root.PersistentFlags())
-	root.AddCommand(runCommand(a), searchCommand(a), relateCommand(a), featuresCommand(a), submitCommand(a), replayCommand(a), doctorCommand(a), modelsCommand(a), trainCommand(a), evalCommand(a))
+	root.AddCommand(runCommand(a), searchCommand(a), relateCommand(a), featuresCommand(a), submitCommand(a), replayCommand(a), alertsCommand(a), doctorCommand(a), modelsCommand(a), trainCommand(a), evalCommand(a))
 	return root
 }
 

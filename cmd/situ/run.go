@@ -56,7 +56,11 @@ With --http and no source, it shows and searches what is stored, and waits for s
 				if len(args) == 0 && c.Sources == nil && !c.Cluster.Worker {
 					return errors.New("name a file, folder, URL or device to read, here or under sources in --config; or add them on the page, with --http 9464")
 				}
-				return f.apply(c, args)
+				configured := c.Sources
+				if err := f.apply(c, args); err != nil {
+					return err
+				}
+				return daemon.CheckAlerts(*c, configured)
 			}
 			if err := complete(&a.config); err != nil {
 				return usageError{err}

@@ -116,14 +116,23 @@ func (t *terminal) stdout() io.Writer {
 // observer prints readable lines to a terminal, and otherwise JSON.
 func (t *terminal) observer(asJSON bool) daemon.Observer {
 	if isTerminal(os.Stdout) && !asJSON {
-		return printer{t, lines.Text(t.stdout())}
+		return printer{t, lines.Text(t.stdout()), true}
 	}
-	return printer{t, lines.JSON(t.stdout())}
+	return printer{t, lines.JSON(t.stdout()), false}
 }
 
 type printer struct {
 	*terminal
-	records *lines.Writer
+	records  *lines.Writer
+	readable bool
 }
 
 func (p printer) Record(r events.Record) error { return p.records.Write(r) }
+
+// Alert stands out among readable lines. Beside JSON it is left to the log.
+func (p printer) Alert(a events.Alert) bool {
+	if p.readable {
+		fmt.Fprintln(p.stdout(), "ALERT", lines.Headline(a))
+	}
+	return p.readable && isTerminal(os.Stderr)
+}

@@ -35,7 +35,7 @@ type Client struct {
 func NewClient(settings config.Kafka) (c *Client, err error) {
 	t := settings.Topics
 	c = &Client{config: settings, transport: kafkago.Transport{
-		ClientID: "situ", MetadataTopics: []string{t.Events, t.Live, t.Features, t.Cameras, t.Jobs, t.Failed},
+		ClientID: "situ", MetadataTopics: []string{t.Events, t.Live, t.Features, t.Alerts, t.Cameras, t.Jobs, t.Failed},
 	}}
 	c.Client = kafkago.Client{Addr: kafkago.TCP(settings.Brokers...), Transport: &c.transport, Timeout: requestTimeout}
 	if c.transport.TLS, err = settings.TLS.Config(); err != nil {

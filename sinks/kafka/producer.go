@@ -35,10 +35,10 @@ type producer struct {
 // names maps each topic of the records to its name on the broker.
 func (c *Client) names() map[string]string {
 	t := c.config.Topics
-	return map[string]string{sinks.EventsTopic: t.Events, sinks.LiveTopic: t.Live, sinks.FeaturesTopic: t.Features}
+	return map[string]string{sinks.EventsTopic: t.Events, sinks.LiveTopic: t.Live, sinks.FeaturesTopic: t.Features, sinks.AlertsTopic: t.Alerts}
 }
 
-// RecordTopics describes the topics that records go to.
+// RecordTopics describes the topics that records and alerts go to.
 func (c *Client) RecordTopics() (topics []Topic) {
 	for _, name := range slices.Sorted(maps.Values(c.names())) {
 		topics = append(topics, Topic{Name: name, Partitions: c.config.Partitions})

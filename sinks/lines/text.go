@@ -53,6 +53,18 @@ func (s *story) link(r events.Record) string {
 	return link
 }
 
+// Headline tells a person of an alert: what happened, where and when.
+func Headline(a events.Alert) string {
+	place := a.Source
+	if a.TimeSource != events.FromCamera && a.TimeSource != events.FromArrival {
+		place += " at " + clock(a.Offset)
+	}
+	if a.TimeSource != "" {
+		place += ", " + a.Time.Local().Format("2006-01-02 15:04:05 MST")
+	}
+	return Printable(fmt.Sprintf("%s: %s (%s)", a.Rule, a.Text, place))
+}
+
 func clock(seconds float64) string {
 	s := int(math.Round(seconds))
 	if s < 3600 {

@@ -9,10 +9,67 @@ import (
 	"time"
 
 	"situ/events"
+	"situ/sinks"
 )
 
-// defaultAlerts is how many alerts a filter with no Limit gives.
-const defaultAlerts = 100
+const (
+	// defaultAlerts is how many alerts a filter with no Limit gives.
+	defaultAlerts = 100
+	// pruneAlerts is how many of the oldest alerts are looked at together.
+	pruneAlerts = 1024
+)
+
+// Alert is an alert with the names of the webhooks that are to have it.
+type Alert struct {
+	events.Alert
+	Webhooks []string
+}
+
+// addAlert gives an alert that is already stored only to those who have not had it.
+func (b *batch) addAlert(a Alert) error {
+	value, err := sinks.EncodeAlert(a.Alert)
+	if err != nil {
+		return err
+	}
+	b.add(`INSERT INTO alerts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET stored_ms = excluded.stored_ms`,
+		a.ID, a.Source, a.Rule, a.Time.UnixMilli(), a.Events[len(a.Events)-1], b.now, string(value))
+	const deliver = `INSERT OR IGNORE INTO deliveries (alert, webhook, done) VALUES (?, ?, ?)`
+	for _, webhook := range a.Webhooks {
+		b.add(deliver, a.ID, webhook, false)
+	}
+	if b.publish {
+		// Each statement follows only if the one before has changed a row.
+		b.add(deliver, a.ID, "", true)
+		b.add(`INSERT INTO outbox (topic, key, value) SELECT ?, source, CAST(alert AS BLOB) FROM alerts WHERE id = ? AND changes()`, sinks.AlertsTopic, a.ID)
+		b.add(`INSERT INTO depths SELECT ?, 1 WHERE changes() ON CONFLICT DO UPDATE SET messages = messages + 1`, a.Source)
+	}
+	return nil
+}
+
+// HasAlert reports whether an alert is stored.
+func (s *Store) HasAlert(ctx context.Context, id string) (has bool, err error) {
+	err = s.readers.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM alerts WHERE id = ?)`, id).Scan(&has)
+	return has, s.fail(err)
+}
+
+// PruneAlerts deletes the alerts whose last events have gone, except those that wait for a webhook.
+func (s *Store) PruneAlerts(ctx context.Context) error {
+	const settled = `NOT EXISTS (SELECT 1 FROM deliveries WHERE deliveries.alert = alerts.id AND NOT done)`
+	for {
+		var ids string
+		err := s.readers.QueryRowContext(ctx, `SELECT json_group_array(id) FROM
+			(SELECT id, event FROM alerts WHERE `+settled+` ORDER BY stored_ms LIMIT ?) oldest
+			WHERE NOT EXISTS (SELECT 1 FROM events WHERE events.id = oldest.event)`, pruneAlerts).Scan(&ids)
+		if err != nil || ids == "[]" {
+			return s.fail(err)
+		}
+		var b batch
+		b.add(`DELETE FROM alerts WHERE id IN (SELECT value FROM json_each(?)) AND `+settled, ids)
+		if err := s.transact(ctx, b.run); err != nil {
+			return s.fail(err)
+		}
+	}
+}
 
 // AlertFilter picks alerts. Each part is optional.
 type AlertFilter struct {

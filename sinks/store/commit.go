@@ -21,6 +21,8 @@ type Change struct {
 	Features []events.Features
 	// Final holds events whose relations are now known. Each replaces its live form, and keeps its vectors.
 	Final []events.Record
+	// Alerts are those that Live completes.
+	Alerts []Alert
 	// Publish adds all of them to the outbox.
 	Publish bool
 	// Position replaces that of its run, and Close removes another's. Both need the run's Claim.
@@ -85,6 +87,11 @@ func (b *batch) addChange(c Change) error {
 		}
 		if err := b.addRecord(sinks.EventsTopic, final); err != nil {
 			return err
+		}
+	}
+	for _, a := range c.Alerts {
+		if err := b.addAlert(a); err != nil {
+			return fmt.Errorf("alert %s: %w", a.ID, err)
 		}
 	}
 	if c.Close != (Run{}) {

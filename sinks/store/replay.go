@@ -29,7 +29,7 @@ type span struct {
 // Messages yields what was published, or would have been, to some topics for the events selected. Each run's are in order.
 func (s *Store) Messages(ctx context.Context, selection Selection, topics []string) iter.Seq2[sinks.Message, error] {
 	return func(yield func(sinks.Message, error) bool) {
-		for r, err := range s.selected(ctx, selection) {
+		for r, err := range s.Selected(ctx, selection) {
 			var messages []sinks.Message
 			if err == nil {
 				messages, err = s.messagesOf(ctx, r, topics)
@@ -47,7 +47,8 @@ func (s *Store) Messages(ctx context.Context, selection Selection, topics []stri
 	}
 }
 
-func (s *Store) selected(ctx context.Context, selection Selection) iter.Seq2[events.Record, error] {
+// Selected yields the events of one source after another. A source's runs come by their times, each in order.
+func (s *Store) Selected(ctx context.Context, selection Selection) iter.Seq2[events.Record, error] {
 	return func(yield func(events.Record, error) bool) {
 		spans, err := collect(s.spans(ctx, selection))
 		if err != nil {
@@ -86,7 +87,7 @@ func (s *Store) spans(ctx context.Context, selection Selection) iter.Seq2[span, 
 		where += ")"
 	}
 	return query(ctx, s, func(rows *sql.Rows, v *span) error { return rows.Scan(&v.Source, &v.ID, &v.first, &v.last) },
-		`SELECT source, run, min(idx), max(idx) FROM `+from+` WHERE `+where+` GROUP BY source, run ORDER BY min(time_ms), source, run`, args...)
+		`SELECT source, run, min(idx), max(idx) FROM `+from+` WHERE `+where+` GROUP BY source, run ORDER BY source, min(time_ms), run`, args...)
 }
 
 func (s *Store) messagesOf(ctx context.Context, r events.Record, topics []string) (messages []sinks.Message, err error) {

@@ -20,6 +20,7 @@ CREATE TABLE deliveries (
     webhook  TEXT NOT NULL,              -- its name, or '' for Kafka's outbox
     done     INTEGER NOT NULL,
     refusals INTEGER NOT NULL DEFAULT 0, -- how often the webhook has objected to this alert
+    failure  TEXT NOT NULL DEFAULT '',   -- why the last attempt failed
     UNIQUE (alert, webhook)
 ) STRICT;
 CREATE INDEX deliveries_due ON deliveries (webhook, refusals, seq) WHERE NOT done;
