@@ -19,5 +19,3 @@ contents:
   - {src: usr/lib/situ/libnvrtc*, dst: /usr/lib/situ/}
   - {src: usr/share/doc/situ-cuda, dst: /usr/share/doc/situ-cuda, type: tree}
   - {src: usr/share/lintian, dst: /usr/share/lintian, type: tree}
-deb:
-  compression: zstd

@@ -22,5 +22,3 @@ scripts:
   postinstall: debian/postinst
   preremove: debian/prerm
   postremove: debian/postrm
-deb:
-  compression: zstd
