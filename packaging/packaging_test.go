@@ -62,6 +62,7 @@ func TestPackages(t *testing.T) {
 	defer os.RemoveAll(dir)
 	require.NoError(t, os.Chmod(dir, 0o755))
 	staged, out := filepath.Join(dir, "staged"), filepath.Join(dir, "out")
+	t.Setenv("GZIP_LEVEL", "1")
 	run(t, "./stage", staged, "v1.2.3-4-gabc", "situ")
 	run(t, "./pack", staged, "v1.2.3-4-gabc", "situ", out)
 	const version = "1.2.3+4+gabc"

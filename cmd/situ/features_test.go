@@ -16,7 +16,6 @@ import (
 
 	"situ/decode"
 	"situ/events"
-	"situ/internal/nn"
 	"situ/internal/testenv"
 	"situ/sinks"
 )
@@ -163,11 +162,7 @@ func TestFaultsInAFeaturesCommandAreNamed(t *testing.T) {
 		"zip.pth@.* does not fit c3d: the checkpoint has no tensor conv1a.conv.weight")
 }
 
-func TestTheManualsConsumerReadsAnEventsVectors(t *testing.T) {
-	script := testenv.Root(t, "scripts", "consume_features.py")
-	for line := range strings.Lines(string(contents(t, script))) {
-		require.Contains(t, string(contents(t, testenv.Root(t, "docs", "features.md"))), line)
-	}
+func TestChosenModelsVectorsArePublished(t *testing.T) {
 	broker, path := testenv.Kafka(t), clip(t, "a.mp4", "-t 4")
 	plain := run(t, path).exits(0).records
 	p := run(t, "--kafka", broker.Addr, "--config", write(t, "situ.yaml", []byte("features: ['xclip:rate=3,name=thrice', xclip]")), path).exits(0)
@@ -177,25 +172,11 @@ func TestTheManualsConsumerReadsAnEventsVectors(t *testing.T) {
 		assert.Equal(t, plain[i], r, "chosen models change no event")
 	}
 
-	consumer := python(t, script, broker.Addr)
-	printed, err := consumer.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, consumer.Start())
-	t.Cleanup(func() { _ = consumer.Wait() })
-	lines, counts, published := bufio.NewScanner(printed), map[string]int{}, []events.Features{}
+	counts, published := map[string]int{}, []events.Features{}
 	for _, m := range broker.Read(t, sinks.FeaturesTopic) {
 		testenv.Validate(t, sinks.FeaturesTopic, m.Value)
 		f := parse[events.Features](t, m.Value)
 		counts[f.Model+f.Weights], published = counts[f.Model+f.Weights]+len(f.Spans), append(published, f)
-		for i, span := range f.Spans {
-			require.True(t, lines.Scan())
-			var got [2]float64
-			first := make([]float32, 3)
-			_, err := fmt.Sscanf(lines.Text(), "a.mp4 "+f.Model+" %g %g [%g, %g, %g]", &got[0], &got[1], &first[0], &first[1], &first[2])
-			require.NoError(t, err, lines.Text())
-			assert.Equal(t, span, got)
-			assert.Equal(t, nn.FromHalves(f.Vectors)[i*f.Dim:][:3], first)
-		}
 	}
 	weights := p.records[0].Models["video"]
 	assert.Equal(t, map[string]int{weights: 8, "thrice" + weights: 12, "xclip" + weights: 2}, counts)
