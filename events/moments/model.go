@@ -106,7 +106,8 @@ func (m *Model) Locate(sentence string, streams ...Stream) ([]Moment, error) {
 			return nil, err
 		}
 		for i, w := range windows {
-			found = append(found, Suppress(m.Fuse(w, results[i]), suppression, perWindow)...)
+			seen := slices.DeleteFunc(m.Fuse(w, results[i]), func(c Moment) bool { return !streams[0].reaches(c) })
+			found = append(found, Suppress(seen, suppression, perWindow)...)
 		}
 	}
 	if slices.ContainsFunc(found, func(m Moment) bool { return math.IsNaN(m.Score) }) {

@@ -20,6 +20,12 @@ func (s Stream) after(t float64) int {
 	return sort.Search(len(s.Spans), func(i int) bool { return s.Spans[i][1] > t })
 }
 
+// reaches reports whether any vector lies in a moment.
+func (s Stream) reaches(m Moment) bool {
+	next := s.after(m.Start)
+	return next < len(s.Spans) && s.Spans[next][0] < m.End
+}
+
 // Pool cuts a window into count equal parts, and returns a row for each: the mean over its time of the vectors, each
 // scaled to length 1. A part that has none takes the nearest.
 func (s Stream) Pool(window Moment, count int) []float32 {

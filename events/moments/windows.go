@@ -69,8 +69,8 @@ func (d Design) windows(streams []Stream) (all []Moment) {
 		steps := math.Ceil((seconds - width) / (width / 2))
 		for i := 0.0; i <= steps; i++ {
 			start := whole.Start + (seconds-width)*i/max(steps, 1)
-			if next := streams[0].after(start); next < len(streams[0].Spans) && streams[0].Spans[next][0] < start+width {
-				all = append(all, Moment{Start: start, End: min(start+width, whole.End)})
+			if w := (Moment{Start: start, End: min(start+width, whole.End)}); streams[0].reaches(w) {
+				all = append(all, w)
 			}
 		}
 	}
