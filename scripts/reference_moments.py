@@ -141,7 +141,7 @@ def golden(dim: int, **layout: Any) -> dict[str, Any]:
     video, other = (functional.normalize(made_up(name, 1, rows, dim), dim=-1) for name in ("video", "other"))
     loss, scores = network.loss(video, other, made_up("sentence", 1, dim))
     loss.backward()
-    found = {**layout, "dim": dim, "loss": loss.item(), "scores": [round(s, 5) for s in scores[0].tolist()]}
+    found = {**layout, "dim": dim, "loss": loss.item(), "scores": [round(s, 6) for s in scores[0].tolist()]}
     if network.published and network.model == "2d-tan":  # The others have dropout.
         found["slopes"] = {n: float((w.grad * made_up("along", *w.shape)).sum()) for n, w in network.weights.items()}
     return found

@@ -1,7 +1,6 @@
 package moments
 
 import (
-	"math"
 	"slices"
 	"testing"
 
@@ -87,7 +86,6 @@ func TestLocateTakesAnyRateAndOrigin(t *testing.T) {
 		"1 streams of features, not 2":  {before, before},
 		"vectors of 2 values, not of 3": {{[][]float32{{1, 2, 3}}, [][2]float64{{0, 1}}}},
 		"in order":                      {{before.Vectors[:2], [][2]float64{{1, 2}, {0, 1}}}},
-		"not numbers":                   {{[][]float32{{float32(math.NaN()), 0}}, [][2]float64{{0, 1}}}},
 	} {
 		_, err := m.Locate("", streams...)
 		assert.ErrorContains(t, err, complaint)

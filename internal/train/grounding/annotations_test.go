@@ -92,13 +92,13 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		`[{"vid": "a"}]`:           `the video "vid" is not an object`,
 		`{"a": {"timestamps": 3}}`: "timestamps that is not a list",
 
-		`{"a": {"timestamps": [[1, 2]], "sentences": []}}`:                                  "1 timestamps and 0 sentences",
-		`{"a": {"timestamps": [[1]], "sentences": ["x"]}}`:                                  "sentence 1 of a: expected a start and an end",
-		`{"a": {"timestamps": [[null, 2]], "sentences": ["x"]}}`:                            "sentence 1 of a: expected a start and an end",
-		`{"a": {"timestamps": [[1, 2]], "sentences": ["x"], "duration": 0}}`:                "needs a length",
-		`{"a": {"timestamps": [[1, 2]], "sentences": ["x"], "fps": 0, "num_frames": 9}}`:    "fps that is not above 0",
-		`{"a": {"timestamps": [[1, 2]], "sentences": ["x"], "fps": 30, "duration": 9.5}} `:  "frames or seconds",
-		strings.ReplaceAll(activityNet, "v_Yard", "v_HALL"): "lasts both 10 and 5 s",
+		`{"a": {"timestamps": [[1, 2]], "sentences": []}}`:                                 "1 timestamps and 0 sentences",
+		`{"a": {"timestamps": [[1]], "sentences": ["x"]}}`:                                 "sentence 1 of a: expected a start and an end",
+		`{"a": {"timestamps": [[null, 2]], "sentences": ["x"]}}`:                           "sentence 1 of a: expected a start and an end",
+		`{"a": {"timestamps": [[1, 2]], "sentences": ["x"], "duration": 0}}`:               "needs a length",
+		`{"a": {"timestamps": [[1, 2]], "sentences": ["x"], "fps": 0, "num_frames": 9}}`:   "fps that is not above 0",
+		`{"a": {"timestamps": [[1, 2]], "sentences": ["x"], "fps": 30, "duration": 9.5}} `: "frames or seconds",
+		strings.ReplaceAll(activityNet, "v_Yard", "v_HALL"):                                "lasts both 10 and 5 s",
 	} {
 		_, err := parse([]byte(text))
 		assert.ErrorContains(t, err, want, text)

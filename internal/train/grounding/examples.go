@@ -19,7 +19,9 @@ const (
 	// trimming is the most that is cut from either side of a window, as a share of what lies beside the moment.
 	trimming = 0.5
 	// astray is the share of TAN's windows that fall anywhere in a long video, as sliding ones do.
-	astray = 0.25
+	astray = 0.5
+	// foreign is the share of a reduced TAN's windows that are of another video, so that it learns when nothing fits.
+	foreign = 0.2
 	// rowsPerSample is the most vectors that are kept in memory for each that a network reads.
 	rowsPerSample = 4
 )
@@ -85,18 +87,25 @@ func (e *examples) Size(int) int { return 0 }
 func (e *examples) Item(i, _ int) nn.Item {
 	q, random := e.all[i], e.random(i)
 	window, wording := e.window(q, random), e.wordings[q.Sentence]
-	item := append(nn.Item{wording}, e.View(wording, e.streams[q.video], window)...)
 	ious := make([]float64, 0, e.Clips*e.Clips)
 	for _, c := range e.Candidates(window) {
 		ious = append(ious, c.IoU(q.Moment))
 	}
+	// Where there is only one video, this is some place in that.
+	elsewhere := func() nn.Item {
+		other := e.streams[(q.video+1+random.IntN(max(1, len(e.streams)-1)))%len(e.streams)]
+		return e.View(wording, other, anywhere(moments.Extent(other), e.Window, random))
+	}
+	if e.Kind == moments.TAN && e.varied && len(e.streams) > 1 && random.Float64() < foreign {
+		clear(ious)
+		return slices.Concat(nn.Item{wording}, elsewhere(), nn.Item{e.objective.scaled(ious)})
+	}
+	item := append(nn.Item{wording}, e.View(wording, e.streams[q.video], window)...)
 	if e.Kind == moments.TAN {
 		return append(item, e.objective.scaled(ious))
 	}
-	// MCN's other video. Where there is only one, it is some other place in that.
-	other := e.streams[(q.video+1+random.IntN(max(1, len(e.streams)-1)))%len(e.streams)]
 	right, wrong := ranked(ious)
-	return append(append(item, e.View(wording, other, anywhere(moments.Extent(other), e.Window, random))...), right, wrong)
+	return slices.Concat(item, elsewhere(), nn.Item{right, wrong})
 }
 
 func (e *examples) random(i int) *rand.Rand {

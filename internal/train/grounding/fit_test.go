@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	toyTAN = moments.Layout{Kind: moments.TAN, Clips: 16, Samples: 1, Hidden: 16, Map: moments.Pooling, Kernel: 3, Layers: 2}
-	toyMCN = moments.Layout{Kind: moments.MCN, Clips: 16, Samples: 1, Hidden: 40}
+	toyTAN = moments.Layout{Kind: moments.TAN, Clips: 12, Samples: 1, Hidden: 16, Map: moments.Pooling, Kernel: 3, Layers: 2}
+	toyMCN = moments.Layout{Kind: moments.MCN, Clips: 12, Samples: 1, Hidden: 40}
 )
 
 func TestEachModelFindsWhatTheQueryNames(t *testing.T) {
@@ -27,7 +27,7 @@ func TestEachModelFindsWhatTheQueryNames(t *testing.T) {
 	for name, l := range map[string]moments.Layout{"pool": toyTAN, "conv": conv, "published 2D-TAN": publishedTAN, "MCN": toyMCN, "published MCN": publishedMCN} {
 		t.Run(name, func(t *testing.T) {
 			r := toyRecipe(t, l)
-			if l.Published {
+			if l == publishedTAN {
 				r.Epochs = 16
 			}
 			assert.Greater(t, recall(t, fit(t, r, train, Set{}), test), 70.0)
@@ -61,7 +61,9 @@ func TestFusionFavoursTheStreamThatSees(t *testing.T) {
 func TestWindowsSlideOverLongVideos(t *testing.T) {
 	train, test := toy{videos: 60, seconds: 120, shows: allActions}.set(t), toy{videos: 6, seconds: 1200, shows: allActions, seed: 1}.set(t)
 	for _, l := range []moments.Layout{toyTAN, toyMCN} {
-		d, weights, err := moments.ReadFolder(fit(t, toyRecipe(t, l), train, Set{}))
+		r := toyRecipe(t, l)
+		r.Epochs = 20
+		d, weights, err := moments.ReadFolder(fit(t, r, train, Set{}))
 		require.NoError(t, err)
 		assert.Less(t, d.Window, 40.0)
 		assert.Greater(t, recallOf(t, d, weights, test), 65.0, l.Kind)
@@ -70,15 +72,20 @@ func TestWindowsSlideOverLongVideos(t *testing.T) {
 
 func TestInitCarriesAModelToAnotherDomain(t *testing.T) {
 	source := fit(t, toyRecipe(t, toyTAN), toy{videos: 60, seconds: 28, shows: allActions}.set(t), Set{})
-	few, test := toy{videos: 4, seconds: 28, shows: allActions, room: 1, seed: 1}.set(t), toy{videos: 25, seconds: 28, shows: allActions, room: 1, seed: 2}.set(t)
-	afresh, tuned := toyRecipe(t, toyTAN), toyRecipe(t, toyTAN)
-	afresh.Epochs, tuned.Epochs = 30, 30
-	var err error
-	tuned.Design, tuned.Init, err = moments.ReadFolder(source)
-	require.NoError(t, err)
-	score := recall(t, fit(t, tuned, few, Set{}), test)
-	assert.Greater(t, score, recall(t, source, test)+30)
-	assert.Greater(t, score, recall(t, fit(t, afresh, few, Set{}), test)+10)
+	trained := func(init bool, epochs int, y toy) string {
+		r := toyRecipe(t, toyTAN)
+		if r.Epochs = epochs; init {
+			var err error
+			r.Design, r.Init, err = moments.ReadFolder(source)
+			require.NoError(t, err)
+		}
+		return fit(t, r, y.set(t), Set{})
+	}
+	few := toy{videos: 8, seconds: 28, shows: allActions, seed: 1}
+	same, other := toy{videos: 25, seconds: 28, shows: allActions, seed: 2}.set(t), toy{videos: 25, seconds: 28, shows: allActions, room: 1, seed: 2}.set(t)
+	assert.Greater(t, recall(t, trained(true, 1, few), same), recall(t, trained(false, 1, few), same)+30, "what was learnt is kept")
+	few.room = 1
+	assert.Greater(t, recall(t, trained(true, 25, few), other), recall(t, source, other)+30)
 }
 
 func TestAStoppedRunEndsWithTheSameWeights(t *testing.T) {

@@ -122,7 +122,9 @@ func toyRecipe(t *testing.T, l moments.Layout) Recipe {
 		Design: moments.Design{Layout: l}, Objective: Objective{0.5, 1}, Schedule: UsualSchedule(l),
 		Dir: t.TempDir(), Encoder: toyText(), Device: device(t), Observer: &listener{},
 	}
-	r.Rate, r.Batch, r.Epochs = 0.01, 16, 8
+	if r.Rate, r.Batch, r.Epochs, r.Patience = 0.01, 16, 8, 0; l.Kind == moments.MCN {
+		r.Epochs = 24
+	}
 	return r
 }
 

@@ -66,8 +66,8 @@ func TestScoresAndLossesMatchPyTorch(t *testing.T) {
 			defer learner.Close()
 			got, err := learner.Forward(0, 1, items)
 			require.NoError(t, err)
-			assert.InDelta(t, want.Loss, got[0][0][0], 1e-4)
-			assert.InDeltaSlice(t, want.Scores, got[0][1], 1e-4)
+			assert.InDelta(t, want.Loss, got[0][0][0], 1e-5)
+			assert.InDeltaSlice(t, want.Scores, got[0][1], 1e-5)
 
 			// The network that locates is compiled apart from the one that learns.
 			g, err := nn.Build("scores", func(g *nn.Graph) []*nn.Node { return d.Scores(g, weights, d.WordingInput(g)) })
@@ -77,7 +77,7 @@ func TestScoresAndLossesMatchPyTorch(t *testing.T) {
 			defer program.Close()
 			got, err = program.Run(items[0][:len(g.Inputs)], items[0][:len(g.Inputs)])
 			require.NoError(t, err)
-			assert.InDeltaSlice(t, want.Scores, got[1][0], 1e-4)
+			assert.InDeltaSlice(t, want.Scores, got[1][0], 1e-5)
 
 			if want.Slopes != nil {
 				_, err = learner.Backward(0, 1, items, nil)

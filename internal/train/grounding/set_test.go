@@ -21,7 +21,9 @@ func zeros(name string, shape ...int) numpy.Source {
 	return numpy.Floats(name, make([]float32, size), shape...)
 }
 
-func times(name string, values ...float32) numpy.Source { return numpy.Floats(name, values, len(values)) }
+func times(name string, values ...float32) numpy.Source {
+	return numpy.Floats(name, values, len(values))
+}
 
 func folderOf(t *testing.T, files map[string][]numpy.Source) string {
 	dir := t.TempDir()
@@ -42,10 +44,10 @@ func TestFeaturesAreFoundAndTimed(t *testing.T) {
 		spans                [][2]float64
 		source               moments.Source
 	}{
-		"hall.npy":           {annotations: stated, arrays: []numpy.Source{zeros("", 2, 3)}, spans: [][2]float64{{0, 3}, {3, 6}}},
-		"HALL.mp4.npy":       {annotations: lines, rate: 2, arrays: []numpy.Source{zeros("", 2, 1, 1, 3)}, spans: [][2]float64{{0, 0.5}, {0.5, 1}}},
-		"monday/v_Hall.npz":  {annotations: `Hall.avi 0 1##x`, rate: 1, arrays: []numpy.Source{zeros("arr_0", 1, 3)}, spans: [][2]float64{{0, 1}}},
-		"tuesday/Hall.npy":   {annotations: `tuesday\hall 0 1##x`, sidecar: `{"start": [0], "end": [2]}`, arrays: []numpy.Source{zeros("", 1, 3)}, spans: [][2]float64{{0, 2}}},
+		"hall.npy":          {annotations: stated, arrays: []numpy.Source{zeros("", 2, 3)}, spans: [][2]float64{{0, 3}, {3, 6}}},
+		"HALL.mp4.npy":      {annotations: lines, rate: 2, arrays: []numpy.Source{zeros("", 2, 1, 1, 3)}, spans: [][2]float64{{0, 0.5}, {0.5, 1}}},
+		"monday/v_Hall.npz": {annotations: `Hall.avi 0 1##x`, rate: 1, arrays: []numpy.Source{zeros("arr_0", 1, 3)}, spans: [][2]float64{{0, 1}}},
+		"tuesday/Hall.npy":  {annotations: `tuesday\hall 0 1##x`, sidecar: `{"start": [0], "end": [2]}`, arrays: []numpy.Source{zeros("", 1, 3)}, spans: [][2]float64{{0, 2}}},
 		"Hall__ViT-B_32.npz": {annotations: lines, spans: [][2]float64{{0, 1}, {1, 1.5}}, source: moments.CLIP, arrays: []numpy.Source{
 			zeros("image_embeddings", 2, 512), times("frame_timestamps", 0, 1), numpy.Text("metadata_json", `{"model_name": "ViT-B/32", "duration": 1.5}`),
 		}},
