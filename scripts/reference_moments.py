@@ -7,6 +7,7 @@ import json
 import math
 import zlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,7 @@ class Network:
     def linear(self, name: str, x: Tensor, out: int) -> Tensor:
         return functional.linear(x, *self.layer(name, out, x.shape[-1]))
 
+    @cached_property
     def cells(self) -> tuple[Tensor, Tensor]:
         """Return the first and last clip of each candidate, by the paper's rule for sparse sampling."""
         found = []
@@ -80,7 +82,7 @@ class Network:
         return samples, gains[1] * self.linear("text", sentence, width)
 
     def tan(self, video: Tensor, sentence: Tensor) -> Tensor:
-        first, last = self.cells()
+        first, last = self.cells
         samples, text = self.first_layers(video, sentence, self.hidden)
         x = functional.avg_pool1d(samples.relu().transpose(1, 2), self.samples)
         diagonals, before = [], 0
@@ -111,7 +113,7 @@ class Network:
         return self.linear("score", grid.permute(0, 2, 3, 1), 1)[:, first, last, 0]
 
     def mcn(self, video: Tensor, sentence: Tensor) -> Tensor:
-        first, last = self.cells()
+        first, last = self.cells
         samples, text = self.first_layers(video, sentence, self.hidden // 5)
         sums = functional.pad(samples.cumsum(1), (0, 0, 1, 0))
         local = (sums[:, last + 1] - sums[:, first]) / (last + 1 - first)[:, None]
@@ -122,7 +124,7 @@ class Network:
 
     def loss(self, video: Tensor, other: Tensor, sentence: Tensor) -> tuple[Tensor, Tensor]:
         """Return the loss and the scores, where every moment covers the shares TRUTH of its video."""
-        first, last = self.cells()
+        first, last = self.cells
         start, end = first / self.clips, (last + 1) / self.clips
         shared = (end.clamp(max=TRUTH[1]) - start.clamp(min=TRUTH[0])).clamp(min=0)
         ious = shared / (end - start + TRUTH[1] - TRUTH[0] - shared)

@@ -70,7 +70,7 @@ func (r Recipe) Fit(ctx context.Context, train, held Set) (*moments.Model, error
 		fresh, key = func(string, nn.Shape) []float32 { return nil }, key+r.Init.ID()
 	}
 	weights := nn.NewParameters(r.Init, fresh)
-	learner, err := nn.NewLearner(r.Device, r.network(d, weights), 0)
+	learner, err := nn.NewLearner(r.Device, r.network(d, weights, r.Device), 0)
 	if err != nil {
 		return nil, err
 	}

@@ -11,21 +11,22 @@ const (
 	// MCN wants a right moment nearer to its sentence than a wrong one by margin. interVideo weighs the wrong
 	// moment in another video against those in the same one, which are those with an IoU under wrongIoU.
 	margin, interVideo, wrongIoU = 0.1, 0.2, 0.5
-	// passValues bounds the values in the patches of a pass's widest convolution, and so the memory that it needs.
-	passValues = 1 << 25
+	// passValues bounds the values in a pass's widest tensor, and so the memory that it needs.
+	passValues = 1 << 24
 )
 
 // Objective holds the IoUs at which TAN's target starts to rise from 0, and reaches 1.
 type Objective struct{ Low, High float64 }
 
 // network is a design with its loss, which is the sum of its towers'. Its further outputs are their scores.
-func (Objective) network(d moments.Design, weights *nn.Parameters) nn.Network {
+func (Objective) network(d moments.Design, weights *nn.Parameters, t nn.Trainer) nn.Network {
+	side := d.Clips + map[bool]int{true: (d.Kernel - 1) * d.Layers}[d.Published]
+	widest := side * side * d.Hidden
+	if _, direct := t.(nn.Convolver); !direct && d.Kind == moments.TAN {
+		widest *= d.Kernel * d.Kernel
+	}
 	return nn.Network{
-		Name: "moments",
-		Most: func(int) int {
-			side := d.Clips + map[bool]int{true: (d.Kernel - 1) * d.Layers}[d.Published]
-			return passValues / (side * side * d.Hidden * max(1, d.Kernel*d.Kernel))
-		},
+		Name: "moments", Most: func(int) int { return passValues / widest },
 		Define: func(g *nn.Graph, _ int) []*nn.Node {
 			g.Exact = !d.Published
 			wording := d.WordingInput(g)

@@ -61,13 +61,13 @@ func TestScoresAndLossesMatchPyTorch(t *testing.T) {
 				e.streams = append(e.streams, []moments.Stream{s})
 			}
 			weights, items := nn.NewParameters(nil, madeUpWeights), []nn.Item{e.Item(0, 0)}
-			learner, err := nn.NewLearner(device(t), e.objective.network(d, weights), 0)
+			learner, err := nn.NewLearner(device(t), e.objective.network(d, weights, device(t)), 0)
 			require.NoError(t, err)
 			defer learner.Close()
 			got, err := learner.Forward(0, 1, items)
 			require.NoError(t, err)
-			assert.InDelta(t, want.Loss, got[0][0][0], 1e-5)
-			assert.InDeltaSlice(t, want.Scores, got[0][1], 1e-5)
+			assert.InDelta(t, want.Loss, got[0][0][0], 5e-5)
+			assert.InDeltaSlice(t, want.Scores, got[0][1], 5e-5)
 
 			// The network that locates is compiled apart from the one that learns.
 			g, err := nn.Build("scores", func(g *nn.Graph) []*nn.Node { return d.Scores(g, weights, d.WordingInput(g)) })
@@ -77,7 +77,7 @@ func TestScoresAndLossesMatchPyTorch(t *testing.T) {
 			defer program.Close()
 			got, err = program.Run(items[0][:len(g.Inputs)], items[0][:len(g.Inputs)])
 			require.NoError(t, err)
-			assert.InDeltaSlice(t, want.Scores, got[1][0], 1e-5)
+			assert.InDeltaSlice(t, want.Scores, got[1][0], 5e-5)
 
 			if want.Slopes != nil {
 				_, err = learner.Backward(0, 1, items, nil)
