@@ -73,16 +73,9 @@ func (a *album) shows(f features.Frame, record events.Record, camera bool) bool 
 
 func photograph(f *decode.Frame) ([]byte, error) {
 	longer := max(f.Width, f.Height, pictureSide)
-	rgb, err := f.RGB(max(1, f.Width*pictureSide/longer), max(1, f.Height*pictureSide/longer))
-	if err != nil {
+	rgba := image.NewRGBA(image.Rect(0, 0, max(1, f.Width*pictureSide/longer), max(1, f.Height*pictureSide/longer)))
+	if err := f.Fill(rgba); err != nil {
 		return nil, err
-	}
-	rgba := image.NewRGBA(image.Rect(0, 0, rgb.Width, rgb.Height))
-	for y := range rgb.Height {
-		from, to := rgb.Pix[y*rgb.Stride:], rgba.Pix[y*rgba.Stride:]
-		for x := range rgb.Width {
-			to[4*x], to[4*x+1], to[4*x+2] = from[3*x], from[3*x+1], from[3*x+2]
-		}
 	}
 	var encoded bytes.Buffer
 	if err := jpeg.Encode(&encoded, rgba, &jpeg.Options{Quality: pictureQuality}); err != nil {

@@ -46,7 +46,7 @@ With --http and no source, it shows and searches what is stored, and waits for s
 			// A job that starts with only an address waits for the API. Any other takes a file with no sources for an accident.
 			waits := len(args) == 0 && a.config.Sources == nil && a.config.Listener() != ""
 			complete := func(c *config.Config) error {
-				if waits && c.Sources == nil {
+				if waits = waits && len(c.Sources) == 0; waits {
 					c.Sources = []config.Source{}
 				}
 				c.Cluster.Worker = c.Cluster.Worker || f.worker
@@ -55,6 +55,9 @@ With --http and no source, it shows and searches what is stored, and waits for s
 				}
 				if len(args) == 0 && c.Sources == nil && !c.Cluster.Worker {
 					return errors.New("name a file, folder, URL or device to read, here or under sources in --config; or add them on the page, with --http 9464")
+				}
+				if f.noPictures && len(args)+len(c.Sources) == 0 {
+					return errors.New("--no-pictures is for sources that are named here or in --config; others have a setting of their own")
 				}
 				configured := c.Sources
 				if err := f.apply(c, args); err != nil {

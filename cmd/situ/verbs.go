@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"situ/internal/train/clips"
+	"situ/internal/train/corrections"
 	"situ/internal/train/score"
 	"situ/internal/train/teach"
 	"situ/sinks/lines"
@@ -33,32 +34,40 @@ func (l *labelled) addFlags(cmd *cobra.Command) {
 func trainVerbsCommand(a *app) *cobra.Command {
 	var l labelled
 	var out string
-	var only bool
+	var only, corrected bool
 	cmd := &cobra.Command{
-		Use:   "verbs DIR|LABELS.tsv|ANNOTATIONS.json",
+		Use:   "verbs [DIR|LABELS.tsv|ANNOTATIONS.json]",
 		Short: "Learn verbs from example clips, and write a file for --verbs",
 		Long: `DIR has a folder of clips for each verb. A folder named "none" may hold clips of anything else.
 A table has the tab-separated columns file, label and, optionally, group.
-Accuracy is cross-validated, with the clips of one source video kept together.`,
-		Example: "  situ train verbs clips --out verbs.yaml\n  situ run --verbs verbs.yaml hall.mp4",
-		Args:    cobra.ExactArgs(1),
+Accuracy is cross-validated, with the clips of one source video kept together.
+With --corrections, the events whose verbs were corrected on the page are examples too, or alone.`,
+		Example: "  situ train verbs clips --out verbs.yaml\n  situ train verbs --corrections\n  situ run --verbs verbs.yaml hall.mp4",
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.trainVerbs(cmd.Context(), args[0], l, out, only)
+			if len(args) == 0 && !corrected {
+				return usageError{errors.New("name a folder of clips, a table or annotations; or give --corrections")}
+			}
+			return a.trainVerbs(cmd.Context(), strings.Join(args, ""), corrected, l, out, only)
 		},
 	}
 	l.addFlags(cmd)
 	cmd.Flags().StringVar(&l.Groups, "groups", "", "tab-separated `file` with the columns file and group: each clip's source video")
 	cmd.Flags().StringVar(&out, "out", "verbs.yaml", "`file` to write the verbs to")
+	cmd.Flags().BoolVar(&corrected, "corrections", false, "learn from the corrections in the store")
 	cmd.Flags().BoolVar(&only, "only", false, "these are the only verbs that can happen: set the built-in ones aside")
 	return cmd
 }
 
-func (a *app) trainVerbs(ctx context.Context, path string, l labelled, out string, only bool) error {
-	set, err := clips.Read(path, l.Options)
-	if err != nil {
+// trainVerbs reads no clips where path is empty and corrected is set.
+func (a *app) trainVerbs(ctx context.Context, path string, corrected bool, l labelled, out string, only bool) (err error) {
+	var set clips.Set
+	if path == "" && corrected {
+		path = "--corrections"
+	} else if set, err = clips.Read(path, l.Options); err != nil {
 		return usageError{err}
 	}
-	examples, err := teach.NewExamples(set)
+	examples, err := a.examples(ctx, set, corrected)
 	if err != nil {
 		return usageError{fmt.Errorf("%s: %w", path, err)}
 	}
@@ -88,12 +97,35 @@ func (a *app) trainVerbs(ctx context.Context, path string, l labelled, out strin
 	if count := examples.Unacted(); count > 0 {
 		fmt.Fprintf(a.terminal, "Nobody was seen to move in %d of the %s. situ run gives such events no verb.\n", count, result.Report.Unit)
 	}
-	if set.Clips[0].Group == "" {
+	if len(set.Clips) > 0 && set.Clips[0].Group == "" {
 		fmt.Fprintln(a.terminal, "Each clip was taken for a video of its own. If some were cut from one, give --groups, or the accuracy is too high.")
 	}
 	fmt.Fprintf(a.terminal, "Wrote %s. Cross-validated in %d folds of %d source videos:\n", lines.Printable(out), result.Folds, result.Sources)
 	result.Report.Unreadable = broken + set.Absent
 	return a.printReport(result.Report, l.asJSON)
+}
+
+// examples returns those of a set whose clips have yet to be watched, with the store's corrections if they are wanted.
+func (a *app) examples(ctx context.Context, set clips.Set, corrected bool) (*teach.Examples, error) {
+	if !corrected {
+		return teach.NewExamples(set)
+	}
+	db, err := a.openStored()
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	saved, outdated, err := corrections.Load(ctx, db)
+	if err != nil {
+		return nil, err
+	} else if outdated > 0 {
+		fmt.Fprintf(a.terminal, "%d corrections were made with another video model, and are left out.\n", outdated)
+	}
+	examples, notes, err := teach.NewCorrected(set, saved)
+	for _, note := range notes {
+		fmt.Fprintln(a.terminal, lines.Printable(note))
+	}
+	return examples, err
 }
 
 // mayWriteVerbs finds out before the long work that a file cannot be written, or holds someone's own writing.
@@ -148,6 +180,9 @@ or file, start_s, end_s and accept. VidSitu's annotations or votes need --clips.
 
 // watchClips shows progress, and names each broken clip with its fate.
 func (a *app) watchClips(ctx context.Context, p perception, set clips.Set, fate string, visit func(clips.Seen)) (broken int, err error) {
+	if len(set.Clips) == 0 {
+		return 0, nil
+	}
 	if set.Absent > 0 {
 		fmt.Fprintf(a.terminal, "%d annotated clips are not in the folder, and are left out.\n", set.Absent)
 	}

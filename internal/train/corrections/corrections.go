@@ -11,6 +11,8 @@ import (
 	"situ/events"
 	"situ/events/ssr"
 	"situ/events/verbs"
+	"situ/features"
+	"situ/features/xclip"
 	"situ/internal/train/clips"
 	"situ/sinks/store"
 )
@@ -58,14 +60,15 @@ func Save(ctx context.Context, db *store.Store, r events.Record, verb string) er
 }
 
 // Load returns a store's examples, but for those of another video model, which it counts.
-func Load(ctx context.Context, db *store.Store, model string) (all []Example, outdated int, err error) {
+func Load(ctx context.Context, db *store.Store) (all []Example, outdated int, err error) {
+	model := features.Names()["video"]
 	for c, err := range db.Corrections(ctx) {
 		if err != nil {
 			return nil, 0, err
 		}
 		e := Example{Verb: c.Verb}
-		if err := json.Unmarshal(c.Example, &e); err != nil {
-			return nil, 0, fmt.Errorf("the correction of %s is damaged: %w", c.ID, err)
+		if err := json.Unmarshal(c.Example, &e); err != nil || e.Model == model && len(e.Picture) != xclip.Dim {
+			return nil, 0, fmt.Errorf("the correction of %s is damaged", c.ID)
 		}
 		if e.Model == model {
 			all = append(all, e)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"situ/events/cues"
+	"situ/events/ssr"
 	"situ/events/track"
 	"situ/events/verbs"
 	"situ/internal/train/clips"
@@ -50,22 +51,31 @@ func NewExamples(set clips.Set) (*Examples, error) {
 	if set.Form == clips.Timed {
 		return nil, errors.New("timed rows serve only situ eval verbs; to train, cut a clip for each example")
 	}
-	e := &Examples{form: set.Form, columns: map[string]int{}, sources: map[string]string{}, frames: frames{}}
-	var expected []item
+	e := newExamples(set.Form)
+	return e, e.expect(set)
+}
+
+func newExamples(form clips.Form) *Examples {
+	return &Examples{form: form, columns: map[string]int{}, sources: map[string]string{}, frames: frames{}}
+}
+
+// expect checks what there would be if every clip of a set could be read.
+func (e *Examples) expect(set clips.Set) error {
+	expected := slices.Clone(e.items)
 	for _, c := range set.Clips {
 		for _, label := range e.labels(c) {
 			expected = append(expected, item{label: label, group: cmp.Or(c.Group, c.Path)})
 		}
 	}
-	return e, e.check(expected)
+	return e.check(expected)
 }
 
 func (e *Examples) labels(c clips.Clip) (labels []string) {
 	if e.form == clips.Whole {
 		return []string{c.Label}
 	}
-	for _, ssr := range c.SSRs {
-		labels = append(labels, ssr.Sense)
+	for _, annotated := range c.SSRs {
+		labels = append(labels, annotated.Sense)
 	}
 	return labels
 }
@@ -83,7 +93,7 @@ func (e *Examples) check(items []item) error {
 	case len(labels) == 0:
 		return errors.New("no clip could be read")
 	case len(labels) == 1:
-		return fmt.Errorf("all the clips are of %q; add another verb, or clips of other things under %q", labels[0], clips.None)
+		return fmt.Errorf("all the examples are of %q; add another verb, or examples of other things under %q", labels[0], clips.None)
 	case len(labels) > verbs.MaxVerbs:
 		return fmt.Errorf("there are %d verbs, and a file may have at most %d", len(labels), verbs.MaxVerbs)
 	case e.form == clips.VidSitu && len(all) < minSources:
@@ -119,7 +129,7 @@ func (e *Examples) Add(seen clips.Seen) {
 		it := item{order: seen.Index*len(seen.SSRs) + number, label: label, group: group}
 		for _, event := range seen.Events {
 			if e.form == clips.VidSitu && event.Number() == number || e.form == clips.Whole && (event.Kind != "" || !acted) {
-				it.windows = append(it.windows, window{event.Picture(), e.pack(event.Traits), event.Kind, len(event.Group) > 1})
+				it.windows = append(it.windows, e.window(event.Example()))
 			}
 		}
 		if len(it.windows) > 0 {
@@ -136,6 +146,10 @@ func (e *Examples) source(group string) string {
 		group = e.sources[group]
 	}
 	return group
+}
+
+func (e *Examples) window(example ssr.Example) window {
+	return window{example.Picture, e.pack(example.Traits), example.Kind, example.Paired}
 }
 
 func (e *Examples) pack(traits cues.Values) []float32 {

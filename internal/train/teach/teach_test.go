@@ -156,7 +156,7 @@ func TestTooLittleToLearnFrom(t *testing.T) {
 		}
 		return seen
 	}
-	for labels, want := range map[string]string{"aaa": `all the clips are of "a"`, "aaabb": `"b" has too few clips`, "aaa111": `"1": expected a verb`} {
+	for labels, want := range map[string]string{"aaa": `all the examples are of "a"`, "aaabb": `"b" has too few clips`, "aaa111": `"1": expected a verb`} {
 		_, err := gather(clips.Whole, set(labels))
 		assert.ErrorContains(t, err, want)
 	}
