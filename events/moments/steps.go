@@ -19,8 +19,10 @@ const (
 	leastSpread, mostSpread = 0.005, 0.02
 	// A change of the picture counts too, since that is where things happen.
 	changeWeight, leastChange = 0.4, 0.05
-	// A span's log-odds are sharpness times its evidence, less lengthCost times the square of its log-distance from usualLength, in seconds.
-	sharpness, lengthCost, usualLength = 2, 4, 9
+	// A span's log-odds are sharpness times its evidence, less lengthCost times the square of its log-distance from the usual length, up to mostCost.
+	sharpness, lengthCost, mostCost = 2, 4, 3
+	// The usual length is a third of a short video, within these, in seconds.
+	shortUsual, longUsual = 2, 9
 	// A span may hang so many steps over the video's end, or its middle would be in more spans than its ends.
 	overhang = 4
 	// rivals is how many of the likeliest spans vote.
@@ -99,7 +101,8 @@ func Delimit(steps []Step, seed int, free func(int) bool) (first, end int) {
 	for high < to && free(high) {
 		high++
 	}
-	pace := (steps[to-1].End - steps[from].Start) / float64(to-from)
+	length := steps[to-1].End - steps[from].Start
+	pace, usual := length/float64(to-from), min(max(length/3, shortUsual), longUsual)
 	beyond := func(atEnd bool) int {
 		if atEnd {
 			return overhang
@@ -117,8 +120,8 @@ func Delimit(steps []Step, seed int, free func(int) bool) (first, end int) {
 			for before := range 1 + beyond(i == 0) {
 				for after := range 1 + beyond(j == len(steps)) {
 					count := float64(j - i + before + after)
-					unusual := math.Log(max(count*pace, 1e-3) / usualLength)
-					s.Score += math.Exp(min(sharpness*(sums[j-from]-sums[i-from])/math.Sqrt(count)-lengthCost*unusual*unusual, 600))
+					unusual := math.Log(max(count*pace, 1e-3) / usual)
+					s.Score += math.Exp(min(sharpness*(sums[j-from]-sums[i-from])/math.Sqrt(count)-min(lengthCost*unusual*unusual, mostCost), 600))
 				}
 			}
 			spans = append(spans, s)

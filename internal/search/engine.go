@@ -20,7 +20,9 @@ const (
 	// spare is how many more moments than were asked for are found by their best events, to be ranked as wholes.
 	spare = 10
 	// A score of even is shown as a half, and its log-odds rise by one for each scoreUnit.
-	even, scoreUnit = 0.06, 0.025
+	even, scoreUnit = 0.12, 0.04
+	// Moments within sameScene seconds are beside each other.
+	repeatCost, sameScene = 0.02, 20
 	keepEvery       = time.Minute
 )
 
@@ -105,6 +107,7 @@ func (e *Engine) find(ctx context.Context, q Query, floor float32, count int) (f
 		found, err = r.best(ctx, r.scan(), count)
 		return err
 	})
+	grade(found)
 	return found, err
 }
 
@@ -126,10 +129,21 @@ func (r *ranking) best(ctx context.Context, bounds [][maxParts]float32, count in
 		if m == nil || err != nil {
 			return found, err
 		}
-		m.Score = 1 / (1 + math.Exp((even-m.Score)/scoreUnit))
 		found = append(found, *m)
 	}
 	return found, nil
+}
+
+// grade gives moments their final scores. Each loses a little for the better ones beside it, so that one scene does not fill the list.
+func grade(found []moment) {
+	for i, m := range byScore(found) {
+		for _, better := range found[:i] {
+			if better.run == m.run && max(m.Start-better.End, better.Start-m.End) < sameScene {
+				m.Score -= repeatCost
+			}
+		}
+		found[i].Score = 1 / (1 + math.Exp((even-m.Score)/scoreUnit))
+	}
 }
 
 func byScore(found []moment) []moment {

@@ -15,7 +15,7 @@ import (
 
 const (
 	// fits is the least score of a hit, and of each of its parts.
-	fits = 0.025
+	fits = 0.07
 	// An event is read if it could lead by being so many standard errors over its estimate.
 	doubt = 2
 	// After maxReads events, as among many that are all alike, a query makes do with the best of those.

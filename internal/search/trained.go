@@ -15,7 +15,7 @@ import (
 
 const (
 	// A trained model is shown shortlist moments that score over shortlisted, since it may know words that the index does not.
-	shortlist, shortlisted = 40, -0.05
+	shortlist, shortlisted = 40, 0
 	// leastTrained is the least score of its hits.
 	leastTrained = 0.1
 )

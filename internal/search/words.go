@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	_ "embed"
 	"regexp"
 	"slices"
@@ -15,7 +16,7 @@ import (
 
 const (
 	// told is what a sentence gains in an event whose record says all of it. It loses untold of that where the record says none.
-	told, untold = 0.12, 0.25
+	told, untold = 0.14, 0.35
 	// Most sentences name a person, who therefore counts as only this much of a word.
 	personShare = 0.3
 	// longestName is in words.
@@ -49,25 +50,35 @@ type concept struct {
 	denied bool
 }
 
-// meaning is a kind of term, and a name.
-type meaning struct{ kind, name string }
+// meaning is a kind of term and a name, with how many words it counts as.
+type meaning struct {
+	kind, name string
+	weight     float32
+}
 
 // dictionary maps the stems of a few words to what they may mean.
 type dictionary map[string][]meaning
 
 func newDictionary(vocabulary *verbs.Vocabulary) dictionary {
 	d := dictionary{}
+	// A verb counts for more the more telling it is: "falls" says more than "stands".
+	weights := map[[2]string]float32{{classTerm, "person"}: personShare}
+	for _, verb := range vocabulary.Verbs {
+		weights[[2]string{verbTerm, verb.Name}] = 0.5 + float32(verb.Rank*verb.Rank)/32
+	}
 	add := func(kind, name string, words ...string) {
+		weight, said := weights[[2]string{kind, name}]
+		if !said && kind == verbTerm {
+			return
+		}
 		for _, each := range append(words, name) {
-			if key, m := stems(split(each)), (meaning{kind, plain(name)}); !slices.Contains(d[key], m) {
+			if key, m := stems(split(each)), (meaning{kind, plain(name), cmp.Or(weight, 1)}); !slices.Contains(d[key], m) {
 				d[key] = append(d[key], m)
 			}
 		}
 	}
-	said := map[string]bool{}
 	for _, verb := range vocabulary.Verbs {
 		add(verbTerm, verb.Name, verb.Says)
-		said[verb.Name] = true
 	}
 	for _, class := range detr.Classes() {
 		add(classTerm, class)
@@ -77,7 +88,7 @@ func newDictionary(vocabulary *verbs.Vocabulary) dictionary {
 	}
 	for line := range strings.Lines(otherWords) {
 		head, words, _ := strings.Cut(line, ":")
-		if kind, name, _ := strings.Cut(head, " "); kind != "#" && (kind != verbTerm || said[name]) {
+		if kind, name, _ := strings.Cut(head, " "); kind != "#" {
 			add(kind, name, strings.Split(words, ",")...)
 		}
 	}
@@ -145,20 +156,18 @@ func (d dictionary) concepts(sentence string, known func(term) bool) (found []co
 func (d dictionary) conceptAt(words []string, at int, known func(term) bool) (c concept, length int) {
 	for length = min(longestName, len(words)-at); ; length-- {
 		name := words[at : at+length]
-		c.weight = 1
+		c = concept{}
 		if zone := newTerm(zoneTerm, strings.Join(name, " ")); known(zone) && !isFiller(strings.Join(name, " ")) {
-			c.terms = append(c.terms, zone)
+			c.terms, c.weight = append(c.terms, zone), 1
 		}
 		for _, m := range d[stems(name)] {
-			if m.kind == colourTerm {
+			if c.weight = max(c.weight, m.weight); m.kind == colourTerm {
 				for _, class := range d.coloured(words, at+length-1) {
 					c.terms = append(c.terms, newTerm(colourTerm, m.name, class))
 				}
 				continue
 			}
-			if c.terms = append(c.terms, newTerm(m.kind, m.name)); m == (meaning{classTerm, "person"}) {
-				c.weight = personShare
-			}
+			c.terms = append(c.terms, newTerm(m.kind, m.name))
 		}
 		if c.terms != nil || length == 1 {
 			return c, length
