@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"situ/features/xclip"
+	"situ/internal/nn"
 )
 
 // These were set on a quarter of Charades-STA's test subjects. None favours any place in a video.
@@ -17,10 +18,10 @@ const (
 	Context = 32
 	// Scores count in units of their spread nearby, which is held between these.
 	leastSpread, mostSpread = 0.005, 0.02
-	// A change of the picture counts too, since that is where things happen.
-	changeWeight, leastChange = 0.4, 0.05
-	// A span's log-odds are sharpness times its evidence, less lengthCost times the square of its log-distance from the usual length, up to mostCost.
-	sharpness, lengthCost, mostCost = 2, 4, 3
+	// Things happen where the score swings, so that counts too.
+	swingWeight, leastSwing = 0.7, 0.002
+	// A span's log-odds are its evidence, less lengthCost times the square of its log-distance from the usual length, up to mostCost.
+	lengthCost, mostCost = 4, 3
 	// The usual length is a third of a short video, within these, in seconds.
 	shortUsual, longUsual = 2, 9
 	// A span may hang so many steps over the video's end, or its middle would be in more spans than its ends.
@@ -31,38 +32,22 @@ const (
 	plateauLength, plateauDepth = 24, 0.008
 )
 
-// Step is about a second of video, scored for one sentence.
-type Step struct {
-	Moment
-	// Change is how far its picture is from its neighbours'.
-	Change float64
-}
-
-func (s Step) seconds() float64 { return s.End - s.Start }
-
-// Steps joins a stream's vectors into steps, and scores each along a direction.
-func Steps(s Stream, direction []float32) (steps []Step) {
+// Steps joins a stream's vectors into steps of about a second, and scores each along a direction.
+func Steps(s Stream, direction []float32) (steps []Moment) {
 	const shortest = 0.75
-	var last []float32
 	for i := 0; i < len(s.Vectors); {
 		end := i + 1
 		for end < len(s.Vectors) && s.Spans[end][0]-s.Spans[i][0] < shortest {
 			end++
 		}
 		picture := xclip.Pooled(s.Vectors[i:end])
-		step := Step{Moment: Moment{s.Spans[i][0], s.Spans[end-1][1], float64(blas.Sdot(xclip.Dim, picture, 1, direction, 1))}}
-		if last != nil {
-			before := &steps[len(steps)-1]
-			step.Change = math.Sqrt(max(0, 2-2*float64(blas.Sdot(xclip.Dim, picture, 1, last, 1))))
-			before.Change = (cmp.Or(before.Change, step.Change) + step.Change) / 2
-		}
-		steps, last, i = append(steps, step), picture, end
+		steps, i = append(steps, Moment{s.Spans[i][0], s.Spans[end-1][1], float64(nn.Dot(picture, direction))}), end
 	}
 	return steps
 }
 
 // MeanScore is the level of some steps.
-func MeanScore(steps []Step) (mean float64) {
+func MeanScore(steps []Moment) (mean float64) {
 	for _, s := range steps {
 		mean += s.Score / float64(len(steps))
 	}
@@ -70,7 +55,7 @@ func MeanScore(steps []Step) (mean float64) {
 }
 
 // Peak returns the better of the two free steps in a row that score most, or -1 if none is free.
-func Peak(steps []Step, free func(int) bool) int {
+func Peak(steps []Moment, free func(int) bool) int {
 	peak, best := -1, math.Inf(-1)
 	for i, s := range steps {
 		if !free(i) {
@@ -91,7 +76,7 @@ func Peak(steps []Step, free func(int) bool) int {
 
 // Delimit returns the free steps about a seed, from first up to end, that make its moment. Each span is
 // weighed by how its steps stand out from those nearby, and the one that most overlaps the likely ones wins.
-func Delimit(steps []Step, seed int, free func(int) bool) (first, end int) {
+func Delimit(steps []Moment, seed int, free func(int) bool) (first, end int) {
 	from, to := max(0, seed-Context), min(len(steps), seed+1+Context)
 	sums := evidence(steps[from:to])
 	low, high := seed, seed+1
@@ -121,7 +106,7 @@ func Delimit(steps []Step, seed int, free func(int) bool) (first, end int) {
 				for after := range 1 + beyond(j == len(steps)) {
 					count := float64(j - i + before + after)
 					unusual := math.Log(max(count*pace, 1e-3) / usual)
-					s.Score += math.Exp(min(sharpness*(sums[j-from]-sums[i-from])/math.Sqrt(count)-min(lengthCost*unusual*unusual, mostCost), 600))
+					s.Score += math.Exp(min((sums[j-from]-sums[i-from])/math.Sqrt(count)-min(lengthCost*unusual*unusual, mostCost), 600))
 				}
 			}
 			spans = append(spans, s)
@@ -147,16 +132,17 @@ func Delimit(steps []Step, seed int, free func(int) bool) (first, end int) {
 }
 
 // evidence returns the running sums of how far each step stands out.
-func evidence(steps []Step) []float64 {
-	scores, changes := make([]float64, len(steps)), make([]float64, len(steps))
+func evidence(steps []Moment) []float64 {
+	n := len(steps)
+	scores, swings, sums := make([]float64, n), make([]float64, n), make([]float64, 1+n)
 	for i, s := range steps {
-		scores[i], changes[i] = s.Score, s.Change
+		before, after := max(i-1, 0), min(i+1, n-1)
+		scores[i], swings[i] = s.Score, math.Abs(steps[after].Score-steps[before].Score)/float64(max(after-before, 1))
 	}
 	score, spread := stat.PopMeanStdDev(scores, nil)
-	change, changeSpread := stat.PopMeanStdDev(changes, nil)
-	sums := make([]float64, 1+len(steps))
-	for i, s := range steps {
-		sums[i+1] = sums[i] + (s.Score-score)/min(max(spread, leastSpread), mostSpread) + changeWeight*(s.Change-change)/max(changeSpread, leastChange)
+	swing, swingSpread := stat.PopMeanStdDev(swings, nil)
+	for i := range steps {
+		sums[i+1] = sums[i] + (scores[i]-score)/min(max(spread, leastSpread), mostSpread) + swingWeight*(swings[i]-swing)/max(swingSpread, leastSwing)
 	}
 	return sums
 }

@@ -80,7 +80,7 @@ func (u *Untrained) Locate(sentence string, streams ...Stream) (found []Moment, 
 	}
 	steps := Steps(streams[0], directions[0])
 	free := func(i int) bool {
-		return !slices.ContainsFunc(found, func(m Moment) bool { return m.IoU(steps[i].Moment) > 0 })
+		return !slices.ContainsFunc(found, func(m Moment) bool { return m.IoU(steps[i]) > 0 })
 	}
 	for len(found) < located {
 		seed := Peak(steps, free)
@@ -91,7 +91,7 @@ func (u *Untrained) Locate(sentence string, streams ...Stream) (found []Moment, 
 		level := MeanScore(steps[first:end])
 		onward := func(from, by int) int {
 			return Plateau(level, func(yield func(seconds, score float64) bool) {
-				for i := from; 0 <= i && i < len(steps) && free(i) && yield(steps[i].seconds(), steps[i].Score); {
+				for i := from; 0 <= i && i < len(steps) && free(i) && yield(steps[i].End-steps[i].Start, steps[i].Score); {
 					i += by
 				}
 			})

@@ -23,7 +23,7 @@ const (
 	even, scoreUnit = 0.12, 0.04
 	// Moments within sameScene seconds are beside each other.
 	repeatCost, sameScene = 0.02, 20
-	keepEvery       = time.Minute
+	keepEvery             = time.Minute
 )
 
 // Engine answers queries over a store, which others may be writing. It is safe for concurrent use.

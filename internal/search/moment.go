@@ -25,7 +25,7 @@ type moment struct {
 
 // nearby is the video about a seed, as far as it goes unbroken, in steps that are scored for one part.
 type nearby struct {
-	steps []moments.Step
+	steps []moments.Moment
 	// events and times have the index and the wall clock of each step's event.
 	events []int
 	times  []time.Time
@@ -127,9 +127,9 @@ func (r *ranking) widen(ctx context.Context, run unique.Handle[store.Run], m *mo
 			}
 		}
 	}
-	var own []moments.Step
+	var own []moments.Moment
 	for _, score := range walk(stretch[0], 1) {
-		if own = append(own, moments.Step{Moment: moments.Moment{Score: score}}); len(own) == stretch[1]-stretch[0] {
+		if own = append(own, moments.Moment{Score: score}); len(own) == stretch[1]-stretch[0] {
 			break
 		}
 	}
