@@ -3,6 +3,7 @@ package decode
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -26,6 +27,29 @@ func requireResumes(t *testing.T, path string, every int) (whole, last int) {
 	return all.decoded, last
 }
 
+// requireSeeks reads a file from its middle and its end. It returns how many frames it has, and how many the last reading gave.
+func requireSeeks(t *testing.T, path string) (whole, last int) {
+	type seen struct {
+		at     time.Duration
+		pixels string
+	}
+	from := func(at time.Duration) (all []seen) {
+		for f, err := range FramesFrom(t.Context(), path, at) {
+			require.NoError(t, err, path)
+			all = append(all, seen{f.Time, string(rgb(t, f, 8, 6))})
+		}
+		return all
+	}
+	all := from(0)
+	for _, at := range []time.Duration{all[len(all)/2].at, all[len(all)-1].at} {
+		rest := from(at)
+		require.LessOrEqual(t, rest[0].at, at, path)
+		require.Equal(t, all[len(all)-len(rest):], rest, "%s from %s", path, at)
+		last = len(rest)
+	}
+	return len(all), last
+}
+
 func TestAResumedFileGivesTheSameWindows(t *testing.T) {
 	const source = pattern + "-s 160x120 -t 12.3 "
 	for name, args := range map[string]string{
@@ -43,7 +67,12 @@ func TestAResumedFileGivesTheSameWindows(t *testing.T) {
 		"slow-grad.mp4": x264 + "-bf 0 -g 30 -intra-refresh 1",
 		"slow-b.avi":    x264 + "-g 30",
 	} {
-		whole, last := requireResumes(t, clip(t, name, source+args), 1)
+		path := clip(t, name, source+args)
+		whole, last := requireResumes(t, path, 1)
+		all, fewest := requireSeeks(t, path)
+		if name[:5] != "slow-" && name != "hole.mkv" && name != "mpeg2.mpg" { // Scouting stops at a leap, or at a packet with no time.
+			assert.Less(t, fewest, all/2, name)
+		}
 		if name[:5] != "slow-" { // These have no key frames that can be found again, so they are decoded from the start.
 			assert.Less(t, last, whole/2, name)
 		}
@@ -52,7 +81,9 @@ func TestAResumedFileGivesTheSameWindows(t *testing.T) {
 
 func TestResumingAcrossALeapBack(t *testing.T) {
 	part := contents(t, clip(t, "a.ts", pattern+"-s 160x120 -t 5"+x264+"-g 20"))
-	requireResumes(t, write(t, "thrice.ts", slices.Repeat(part, 3)), 1)
+	path := write(t, "thrice.ts", slices.Repeat(part, 3))
+	requireResumes(t, path, 1)
+	requireSeeks(t, path)
 }
 
 func TestResumingEveryFormat(t *testing.T) {

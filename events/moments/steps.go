@@ -149,11 +149,11 @@ func evidence(steps []Moment) []float64 {
 
 // Plateau says how many of the pieces that lead away from a moment belong to it, because they go on at about its level.
 func Plateau(level float64, pieces iter.Seq2[float64, float64]) (count int) {
-	const slack = 0.15 // In score times seconds: a dip of this size ends it.
+	const slack = 0.4 // In score times seconds: a dip of this size ends it.
 	var seen int
 	var length, sum, best float64
 	for seconds, score := range pieces {
-		seen, length, sum = seen+1, length+seconds, sum+seconds*min(score-level+plateauDepth, plateauDepth)
+		seen, length, sum = seen+1, length+seconds, sum+seconds*(score-level+plateauDepth)
 		if sum < best-slack {
 			break
 		}

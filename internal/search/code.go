@@ -17,7 +17,7 @@ const (
 	dim       = xclip.Dim
 	codeBytes = dim / 8
 	// codeError times a code's scale and the query's length is the estimate's standard error.
-	codeError = 0.62
+	codeError = 0.64
 )
 
 var blas gonum.Implementation
@@ -67,7 +67,7 @@ type probe struct {
 }
 
 func newProbe(direction []float32) *probe {
-	const gaussianStep = 0.586 // The best for eight levels.
+	const gaussianStep, shrinkage = 0.586, 0.9626 // The best for eight levels, and how much of a direction they keep.
 	v := rotate(direction)
 	p := &probe{length: max(blas.Snrm2(dim, v[:], 1), 1e-12)}
 	p.fineUnit, p.step = p.length/(1<<16), gaussianStep*p.length/float32(math.Sqrt(dim))
@@ -78,6 +78,7 @@ func newProbe(direction []float32) *probe {
 			p.planes[i/64][b] |= level >> b & 1 << (i % 64)
 		}
 	}
+	p.step /= shrinkage
 	return p
 }
 

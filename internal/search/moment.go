@@ -84,7 +84,7 @@ func (r *ranking) nearby(ctx context.Context, run unique.Handle[store.Run], seed
 func (r *ranking) delimit(ctx context.Context, run unique.Handle[store.Run], seeds []int, score float32) (*moment, error) {
 	m, last := &moment{run: run.Value()}, len(seeds)-1
 	var stretch [2]int
-	best := math.Inf(-1)
+	best, level := math.Inf(-1), 0.0
 	for k, seed := range seeds {
 		n, err := r.nearby(ctx, run, seed, &r.parts[k])
 		peak := moments.Peak(n.steps, func(i int) bool { return n.events[i] == seed })
@@ -96,7 +96,7 @@ func (r *ranking) delimit(ctx context.Context, run unique.Handle[store.Run], see
 			return r.holds(n.times[i]) && r.allowed(r.index.at(run, event)).has(event%store.PageEvents) && !r.isTaken(run, event, event+1) &&
 				(k == 0 || event > seeds[k-1]) && (k == last || event < seeds[k+1])
 		})
-		level := moments.MeanScore(n.steps[first:end])
+		level = moments.MeanScore(n.steps[first:end])
 		if m.Score += (level + float64(score)) / 2 / float64(len(seeds)); n.steps[peak].Score > best {
 			m.best, m.peak, best = seed, (n.steps[peak].Start+n.steps[peak].End)/2, n.steps[peak].Score
 		}
@@ -105,13 +105,13 @@ func (r *ranking) delimit(ctx context.Context, run unique.Handle[store.Run], see
 		}
 		stretch[1], m.End = n.events[end-1]+1, n.steps[end-1].End
 	}
-	err := r.widen(ctx, run, m, &stretch)
+	err := r.widen(ctx, run, m, &stretch, level)
 	r.taken[run] = append(r.taken[run], stretch)
 	return m, err
 }
 
 // widen takes in the plateau on either side of a moment of one part, however long, by the index's estimates.
-func (r *ranking) widen(ctx context.Context, run unique.Handle[store.Run], m *moment, stretch *[2]int) error {
+func (r *ranking) widen(ctx context.Context, run unique.Handle[store.Run], m *moment, stretch *[2]int, level float64) error {
 	if len(r.parts) > 1 {
 		return nil
 	}
@@ -127,13 +127,6 @@ func (r *ranking) widen(ctx context.Context, run unique.Handle[store.Run], m *mo
 			}
 		}
 	}
-	var own []moments.Moment
-	for _, score := range walk(stretch[0], 1) {
-		if own = append(own, moments.Moment{Score: score}); len(own) == stretch[1]-stretch[0] {
-			break
-		}
-	}
-	level := moments.MeanScore(own)
 	for side, by := range []int{-1, 1} {
 		edge := stretch[side] - side
 		// The farthest may have been deleted, or lie just outside the time range.

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"situ/events"
-	"situ/features/xclip"
 	"situ/sinks/store"
 )
 
@@ -18,7 +18,7 @@ const (
 	// maxParts is how many sentences a query may put in order.
 	maxParts = 4
 	// An example's picture counts exampleWeight times its cosine, less exampleLevel. Its record counts for exampleTold.
-	exampleWeight, exampleLevel, exampleTold = 0.4, 0.75, 0.04
+	exampleWeight, exampleLevel, exampleTold = 0.4, 0.62, 0.04
 )
 
 // part is a sentence or an example. An event's score is its picture times the direction, plus what its record adds.
@@ -142,18 +142,18 @@ func (e *Engine) plan(ctx context.Context, q Query, directions [][]float32) (p *
 }
 
 func (e *Engine) planExample(ctx context.Context, p *plan, id string) error {
-	record, err := e.db.Record(ctx, id)
-	if err != nil {
-		return err
-	} else if record == nil {
+	record, err := e.db.Entry(ctx, id)
+	if errors.Is(err, store.ErrAbsent) {
 		return refuse("the store has no event %q", id)
+	} else if err != nil {
+		return err
 	}
-	p.example = record
+	p.example = &record.Record
 	for stored, err := range e.db.Embeddings(ctx, store.Run{Source: record.Source, ID: record.Run}, record.Index, record.Index+1, videoModel, false) {
 		if err != nil {
 			return err
 		}
-		like := part{direction: xclip.Pooled(frames(stored)), offset: -exampleWeight * exampleLevel}
+		like := part{direction: pictureOf(stored), offset: -exampleWeight * exampleLevel}
 		blas.Sscal(dim, exampleWeight, like.direction, 1)
 		like.probe = newProbe(like.direction)
 		if len(record.SSRs) > 0 {

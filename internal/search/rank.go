@@ -9,7 +9,7 @@ import (
 	"sync"
 	"unique"
 
-	"situ/features/xclip"
+	"situ/internal/nn"
 	"situ/sinks/store"
 )
 
@@ -17,7 +17,7 @@ const (
 	// fits is the least score of a hit, and of each of its parts.
 	fits = 0.07
 	// An event is read if it could lead by being so many standard errors over its estimate.
-	doubt = 2
+	doubt = 2.75
 	// After maxReads events, as among many that are all alike, a query makes do with the best of those.
 	maxReads = 4000
 	// In "A then B", B comes within horizon events, each of which costs it waitCost.
@@ -219,7 +219,7 @@ func (r *ranking) read(ctx context.Context, p *page, seeds []int) (total float32
 				return never, err
 			}
 			if r.holds(e.Time) {
-				score = blas.Sdot(dim, xclip.Pooled(frames(e)), 1, r.parts[k].direction, 1) + r.parts[k].told(r.index.at(p.run, seed).summary)[seed%store.PageEvents]
+				score = nn.Dot(pictureOf(e), r.parts[k].direction) + r.parts[k].told(r.index.at(p.run, seed).summary)[seed%store.PageEvents]
 			}
 		}
 		if !(score >= r.floor) {

@@ -63,9 +63,9 @@ var le = binary.LittleEndian
 // videoModel names the vectors that the main job stores.
 var videoModel = hub.XCLIP.String()
 
-// frames returns an event's vectors.
-func frames(e store.Embedded) [][]float32 {
-	return slices.Collect(slices.Chunk(nn.FromHalves(e.Vectors), dim))
+// pictureOf returns the one vector that stands for an event.
+func pictureOf(e store.Embedded) []float32 {
+	return xclip.Pooled(slices.Collect(slices.Chunk(nn.FromHalves(e.Vectors), dim)))
 }
 
 func summarise(ctx context.Context, db *store.Store, p store.Page) (summary, error) {
@@ -86,7 +86,7 @@ func summarise(ctx context.Context, db *store.Store, p store.Page) (summary, err
 		if err := json.Unmarshal(e.Told, &[]any{&ssrs, &entities}); err != nil {
 			return nil, fmt.Errorf("event %s: %w", events.ID(p.Source, p.ID, e.Index), err)
 		}
-		picture := rotate(xclip.Pooled(frames(e)))
+		picture := rotate(pictureOf(e))
 		if math.IsNaN(float64(picture[0])) {
 			continue
 		}

@@ -34,8 +34,9 @@ var (
 		}
 		return set
 	}()
-	// then parts a query. In "B after A" the parts come in reverse.
+	// then parts a query. In "B after A" the parts come in reverse, unless notLater.
 	then, after = regexp.MustCompile(`(?i)[\s,;.]+(?:and\s+)?(?:then|followed\s+by|after\s+that)[\s,]+`), regexp.MustCompile(`(?i)[\s,]+after\s+`)
+	notLater    = regexp.MustCompile(`(?i)\b(?:look|run|ran|chas|go|went|clean)\w*\s+(?:up\s+)?after\b|\bafter\s+(?:dark|hours|midnight|sunset|noon|\d)`)
 	denials     = []string{"no", "not", "without", "never"}
 	nobody      = []string{"nobody", "noone"}
 	garments    = []string{"top", "shirt", "t", "jacket", "coat", "sweater", "jumper", "hoodie", "cardigan", "dress", "vest", "clothes"}
@@ -109,7 +110,7 @@ func (d dictionary) names(kind string, words []string) (names []string) {
 func sentences(text string) (all []string) {
 	for _, stage := range then.Split(text, -1) {
 		parts := after.Split(stage, -1)
-		if slices.ContainsFunc(parts, isFiller) || strings.HasPrefix(plain(parts[len(parts)-1]), "dark") {
+		if slices.ContainsFunc(parts, isFiller) || notLater.MatchString(stage) {
 			parts = []string{stage}
 		}
 		slices.Reverse(parts)

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"iter"
 	"time"
-
-	"situ/events"
 )
 
 // PageEvents is how many indexes of a run make a page. The format fixes it.
@@ -81,12 +79,4 @@ func (s *Store) Embeddings(ctx context.Context, r Run, first, end int, model str
 		return err
 	}, `SELECT idx, time_ms, spans, vectors, iif(?, json_extract(record, '$.ssrs', '$.entities'), NULL) FROM events JOIN features USING (id)
 		WHERE source = ? AND run = ? AND idx >= ? AND idx < ? AND model = ? ORDER BY idx`, told, r.Source, r.ID, first, end, model)
-}
-
-// Record returns the event of an id, or nil.
-func (s *Store) Record(ctx context.Context, id string) (*events.Record, error) {
-	for r, err := range query(ctx, s, scanRecord, `SELECT record FROM events WHERE id = ?`, id) {
-		return &r, err
-	}
-	return nil, nil
 }
