@@ -159,7 +159,7 @@ func parseTimeZone(text string) (*time.Location, error) {
 
 func (f folder) webhooks(into *[]Webhook) yamlfile.Reader {
 	return yamlfile.OneOrMore(func(key string, n *yaml.Node) error {
-		w := Webhook{Name: "webhook"}
+		w := Webhook{Name: "default"}
 		read := f.secret(&w.URL)
 		if n.Kind == yaml.MappingNode {
 			read = yamlfile.Mapping(f.login(&w.Login, yamlfile.Keys{

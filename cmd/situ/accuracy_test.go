@@ -37,10 +37,11 @@ func TestRealClips(t *testing.T) {
 	for _, row := range table(t, truth) {
 		clips[testenv.Data(t, row[0])] = true
 	}
-	labelled := run(t, slices.Sorted(maps.Keys(clips))...).exits(0)
+	labelled := run(t, append(slices.Sorted(maps.Keys(clips)), "--config", fallRule(t, "2s"))...).exits(0)
 	records := labelled.bySource()
 
 	t.Run("verbs", func(t *testing.T) { checkVerbs(t, truth, labelled.records) })
+	t.Run("falls, then lies for 2 s", func(t *testing.T) { checkFallAlerts(t, table(t, truth), printedAlerts(t, labelled.data, "list")) })
 	t.Run("six people one by one", func(t *testing.T) {
 		assert.Equal(t, []string{"grey", "black", "black", "black", "grey", "grey"}, tops(records["intel_one_by_one_person.mp4"], 0))
 	})
@@ -76,6 +77,27 @@ func checkVerbs(t *testing.T, truth string, records []events.Record) {
 	for _, verb := range []string{"pick", "put", "wave", "punch", "bend", "crawl"} {
 		assert.GreaterOrEqual(t, got.PerVerb[verb], 50.0, verb)
 	}
+}
+
+func checkFallAlerts(t *testing.T, truth [][]string, alerts []events.Alert) {
+	counts := map[string]int{}
+	for _, a := range alerts {
+		counts[a.Source]++
+	}
+	var due, found int
+	for i, row := range truth {
+		if name := filepath.Base(row[0]); strings.HasPrefix(row[3], "fall") {
+			assert.LessOrEqual(t, counts[name], 1, name)
+			if next := truth[i+1]; strings.HasPrefix(next[3], "lie") && parse[float64](t, []byte(next[2]))-parse[float64](t, []byte(next[1])) >= 2 {
+				due, found = due+1, found+counts[name]
+			}
+			delete(counts, name)
+		}
+	}
+	t.Logf("%d of %d", found, due)
+	assert.Equal(t, 11, due)
+	assert.GreaterOrEqual(t, found, 9)
+	assert.Empty(t, counts, "these clips have no fall")
 }
 
 // tops returns the colour of each person who is in at least so many records, in order of appearance.
