@@ -34,10 +34,15 @@ def alter(rows: list[dict[str, str]], shift: float, chain: str, folder: Path) ->
     return table
 
 
-def main() -> None:
+def one_persons_rows() -> list[dict[str, str]]:
+    """Returns the labels of the clips that show one person's doings."""
     with (DATA / "truth/verbs.tsv").open(newline="") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
-    rows = [r for r in rows if "cctv" not in r["file"] and ("gmdcsa" in r["file"] or "cameras/" not in r["file"])]
+    return [r for r in rows if "cctv" not in r["file"] and ("gmdcsa" in r["file"] or "cameras/" not in r["file"])]
+
+
+def main() -> None:
+    rows = one_persons_rows()
     for name, (shift, chain) in ALTERATIONS.items():
         with tempfile.TemporaryDirectory() as folder:
             table = alter(rows, shift, chain, Path(folder))

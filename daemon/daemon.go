@@ -127,6 +127,7 @@ func (j Job) Run(ctx context.Context) error {
 
 	r.closeOrphans(reading)
 	chores.Go(func() { r.keepHouse(keeping) })
+	chores.Go(func() { r.keepIndex(keeping) })
 	r.supervise(reading)
 	j.Monitor.SetPhase(monitor.Stopping)
 	if failure, ok := errors.AsType[sinkError](context.Cause(reading)); ok {
@@ -147,9 +148,12 @@ func (r *running) flush(ctx, patience context.Context) (err error) {
 		err = r.relay.Flush(patience)
 	}
 	err = errors.Join(err, <-posted)
-	if ctx.Err() == nil && *r.retention.Load() != (config.Retention{}) {
-		r.prune(ctx)
-	} else if ctx.Err() != nil && err != nil && r.endless.Load() {
+	if ctx.Err() == nil {
+		if *r.retention.Load() != (config.Retention{}) {
+			r.prune(ctx)
+		}
+		r.index(ctx)
+	} else if err != nil && r.endless.Load() {
 		r.Log.Warn("stopping before everything has been sent", zap.Error(err))
 		return nil
 	}

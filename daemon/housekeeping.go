@@ -10,10 +10,11 @@ import (
 	"situ/config"
 	"situ/daemon/internal/wait"
 	"situ/daemon/monitor"
+	"situ/internal/search"
 	"situ/sinks/store"
 )
 
-const surveyEvery, pruneEvery, sweepEvery = time.Second, 5 * time.Second, time.Hour
+const surveyEvery, pruneEvery, indexEvery, sweepEvery = time.Second, 5 * time.Second, time.Minute, time.Hour
 
 const diskAdvice = "the disk is full: files wait, and cameras record gaps; free some space, or set retention"
 
@@ -66,6 +67,20 @@ func (r *running) keepHouse(ctx context.Context) {
 			r.closeOrphans(ctx)
 			swept = time.Now()
 		}
+	}
+}
+
+// keepIndex spares searches the indexing of new events, until ctx ends.
+func (r *running) keepIndex(ctx context.Context) {
+	for wait.For(ctx, indexEvery) {
+		r.index(ctx)
+	}
+}
+
+// index may fail, since a search makes up what is missing.
+func (r *running) index(ctx context.Context) {
+	if err := search.Summarise(ctx, r.store, nil); err != nil {
+		r.Log.Debug("cannot index events for search", zap.Error(err))
 	}
 }
 

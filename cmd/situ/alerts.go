@@ -44,20 +44,17 @@ func (f *alertFlags) command(a *app, cmd *cobra.Command, read func(context.Conte
 	flags.BoolVar(&f.asJSON, "json", false, "print alerts as JSON on a terminal too")
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		selection, _, err := replayFlags{from: f.from, to: f.to}.parse()
+		from, to, err := timeRange(f.from, f.to)
 		if err != nil {
 			return usageError{err}
 		}
-		if _, err := os.Stat(a.config.Data); err != nil {
-			return fmt.Errorf("there is no store: %w", err)
-		}
-		db, err := store.Open(a.config.Data)
+		db, err := a.openStored()
 		if err != nil {
 			return err
 		}
 		defer db.Close()
 		readable := isTerminal(os.Stdout) && !f.asJSON
-		return read(cmd.Context(), db, selection, func(alert events.Alert) (err error) {
+		return read(cmd.Context(), db, store.Selection{From: from, To: to}, func(alert events.Alert) (err error) {
 			line := []byte(lines.Headline(alert))
 			if !readable {
 				line, err = sinks.EncodeAlert(alert)

@@ -6,8 +6,12 @@ import (
 	"situ/events"
 )
 
-// maxAliases bounds the ids that one actor is known by.
-const maxAliases = 4
+const (
+	// maxAliases bounds the ids that one actor is known by.
+	maxAliases = 4
+	// handOver is for how many seconds a body's old track may outlast the start of its new one.
+	handOver = 8
+)
 
 // Actor is whom an incident is about, as last seen.
 type Actor struct {
@@ -46,7 +50,7 @@ func (a *Actor) see(s *subject) {
 func (a *Actor) miss(v *view, blind float64) *subject {
 	a.Unseen += v.seconds()
 	a.Stays = a.Stays && blind <= lostOnFloor && a.Unseen <= outage &&
-		!slices.ContainsFunc(v.subjects, func(s *subject) bool { return s.fresh && a.isKin(s) && !vague(s.verb) && !floored(s.verb) })
+		!slices.ContainsFunc(v.subjects, func(s *subject) bool { return s.fresh() && a.isKin(s) && !vague(s.verb) && !floored(s.verb) })
 	if !a.Stays || v.State == events.Gap {
 		return nil
 	}
@@ -77,7 +81,7 @@ func (r *Rule) fits(v *view, s *subject) bool {
 func (in *Incident) find(r *Rule, v *view, subjects []*subject) (found *subject) {
 	a := &in.Actor
 	for _, s := range subjects {
-		if s.fresh && a.isKin(s) && coincide(a.Entity.Box, s.Box) && !in.dormant(r) {
+		if s.fresh() && a.isKin(s) && coincide(a.Entity.Box, s.Box) && !in.dormant(r) {
 			a.alias(s.ID)
 		}
 	}
@@ -102,9 +106,11 @@ func (in *Incident) heir(r *Rule, v *view, subjects []*subject) (found *subject)
 		switch {
 		case !a.isKin(s) || in.dormant(r):
 			continue
-		case s.fresh && near(a.Entity.Box, s.Box), coincide(a.Entity.Box, s.Box) && s.verb != fall && r.fits(v, s):
+		case s.fresh() && near(a.Entity.Box, s.Box):
+		// Someone who is known, and falls, has a fall of their own.
+		case (coincide(a.Entity.Box, s.Box) || s.age <= a.Unseen+handOver && near(a.Entity.Box, s.Box)) && s.verb != fall && r.fits(v, s):
 		// While an incident lasts, a newcomer who takes the place of one who has gone is no news. One who is down is.
-		case s.fresh && in.Told && !floored(s.verb) && !floored(a.Verb) && r.fits(v, s):
+		case s.fresh() && in.Told && !floored(s.verb) && !floored(a.Verb) && r.fits(v, s):
 		default:
 			continue
 		}

@@ -22,8 +22,8 @@ const (
 // Its fields are all its state, and are exported only to be saved, as JSON or with gob.
 type Matcher struct {
 	Run string `json:",omitzero"`
-	// Seen has the seconds since each entity was.
-	Seen map[string]float64 `json:",omitempty"`
+	// Seen has the seconds since each entity was first, and last.
+	Seen map[string][2]float64 `json:",omitempty"`
 	// Watches is keyed by the rules' names.
 	Watches map[string]Watch `json:",omitempty"`
 }
@@ -65,7 +65,7 @@ func (m *Matcher) Add(rules []*Rule, record events.Record, now time.Time) (alert
 	return alerts
 }
 
-// notice marks the newcomers. Ids mean nothing beyond their run.
+// notice gives each subject its age. Ids mean nothing beyond their run.
 func (m *Matcher) notice(v *view) {
 	if m.Run != v.Run {
 		m.Run, m.Seen = v.Run, nil
@@ -76,16 +76,16 @@ func (m *Matcher) notice(v *view) {
 		}
 	}
 	if m.Seen == nil {
-		m.Seen = map[string]float64{}
+		m.Seen = map[string][2]float64{}
 	}
-	for id := range m.Seen {
-		m.Seen[id] = events.Round(m.Seen[id] + v.seconds())
+	for id, since := range m.Seen {
+		m.Seen[id] = [2]float64{events.Round(since[0] + v.seconds()), events.Round(since[1] + v.seconds())}
 	}
 	for _, s := range v.subjects {
-		_, known := m.Seen[s.ID]
-		s.fresh, m.Seen[s.ID] = !known, 0
+		s.age = m.Seen[s.ID][0]
+		m.Seen[s.ID] = [2]float64{s.age, 0}
 	}
-	maps.DeleteFunc(m.Seen, func(_ string, age float64) bool { return age > recent })
+	maps.DeleteFunc(m.Seen, func(_ string, since [2]float64) bool { return since[1] > recent })
 }
 
 // match is an incident that is due to be told.

@@ -53,6 +53,8 @@ var stories = map[string]map[string][]int{
 		"fall lie*2 sit lie*3":                        {14},
 		"fall lie - - lie.2 lie.2":                    {12},
 		"fall - stay.2 lie.2*5":                       {16},
+		"sit fall+lie.2@0.4 lie.2@0.4*9":              {14},
+		"sit+lie.2@0.4*9 fall+lie.2@0.4 lie.2@0.4*9":  nil,
 		"fall stay+lie.2*5":                           {12},
 		"fall+lie.2@2 walk+lie.2@2*9":                 nil,
 		"fall+lie.2@2 lie.2@2*9":                      nil,

@@ -45,7 +45,7 @@ func rule(t require.TestingT, steps string) *alerts.Rule {
 
 // script makes a camera's records, a word each. "*3" repeats one, and "/" begins a run.
 // A word is "-" for an empty room, a gap's reason and seconds as "offline:60", or actors joined by "+".
-// An actor is VERB[.ID][@PLACE][:CLASS], in place 0, 1 or 2 from the left. Place 2 is in the yard.
+// An actor is VERB[.ID][@PLACE][:CLASS], in place 0, 1 or 2 from the left, or 0.4, which touches 0. Place 2 is in the yard.
 func script(text string) (records []events.Record) {
 	clock, next := evening, events.Record{Source: "hall", Run: "r", TimeSource: events.FromCamera}
 	for word := range strings.FieldsSeq(text) {
@@ -79,7 +79,8 @@ func act(r *events.Record, actor string) {
 	if class == "" {
 		class = "person"
 	}
-	left := 0.4 * float64(number(place))
+	left, _ := strconv.ParseFloat(place, 64)
+	left *= 0.4
 	e := events.Entity{ID: "e" + strconv.Itoa(max(1, number(id))), Class: class, Text: class, Score: 0.99, Box: [4]float64{left, 0.5, left + 0.2, 0.8}}
 	if place == "2" {
 		e.Zones = []string{"Yard"}

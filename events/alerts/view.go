@@ -23,9 +23,11 @@ type subject struct {
 	verb                    string
 	score                   float64
 	classes, zones, objects []string
-	// fresh marks an id that has not been seen lately.
-	fresh bool
+	// age is the seconds since its id was first seen.
+	age float64
 }
+
+func (s *subject) fresh() bool { return s.age == 0 }
 
 func newSubject(e *events.Entity) *subject {
 	return &subject{Entity: e, score: e.Score, classes: classesOf(e.Class), zones: lower(e.Zones)}

@@ -150,6 +150,7 @@ func TestAFullDiskRepeatsNoAlert(t *testing.T) {
 
 func TestNamesStayText(t *testing.T) {
 	alert := fixture.Alert("<!channel> & @all [a](b)\x1b\n\"", 0)
+	alert.ID = "1f04fb9d"
 	r := receive(t, "a", nil)
 	r.hook.Login, r.hook.Headers = config.Login{Username: "me", Password: secret}, map[string]config.Secret{"priority": "urgent"}
 	for _, r.hook.Format = range []string{"json", "slack", "text"} {
