@@ -72,7 +72,8 @@ class Network:
         video = video / ((video.square().mean((1, 2), keepdim=True) + SPREAD) / 2).sqrt()
         steps = video.diff(dim=1).square().mean(-1).sqrt()
         change = (torch.cat([steps[:, :1], steps], 1) + torch.cat([steps, steps[:, -1:]], 1)) / 2
-        cues, gains = [3 * (change - change.mean(1, keepdim=True))], (0.3, 0.5)
+        whole = torch.ones_like(change)
+        cues, gains = [whole, 3 * (change - change.mean(1, keepdim=True))], (0.3, 0.5)
         if dim == CLIP_DIM:
             cues += [(video * sentence).sum(-1) / math.sqrt(dim), (mean * sentence).sum(-1).expand_as(change)]
             gains = (0.01, 0.1)

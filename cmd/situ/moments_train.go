@@ -145,7 +145,7 @@ func (a *app) trainMoments(ctx context.Context, path string, t momentTraining) (
 	if err := t.settle(); err != nil {
 		return usageError{err}
 	}
-	t.Observer = commentary{a.terminal}
+	t.Observer, t.Cache = commentary{a.terminal}, a.config.Cache
 	if err := t.open(t.Observer); err != nil {
 		return err
 	}

@@ -116,6 +116,11 @@ func TextFor(sources []Source) string {
 	return hub.MiniLM.String()
 }
 
+// TextDim is the length of the text model's vectors.
+func (d Design) TextDim() int {
+	return map[string]int{hub.XCLIP.String(): xclip.Dim, hub.MiniLM.String(): minilm.Dim}[d.Text]
+}
+
 // Sources says which vectors each stream must hold, in the order in which Locate takes them.
 func (d Design) Sources() (all []Source) {
 	for _, t := range d.Towers {
@@ -135,13 +140,12 @@ func (d Design) Accepts(sources []Source) error {
 // ParseDesign reads what Marshal wrote.
 func ParseDesign(data []byte) (d Design, err error) {
 	err = json.Unmarshal(data, &d)
-	textDim := map[string]int{hub.XCLIP.String(): xclip.Dim, hub.MiniLM.String(): minilm.Dim}[d.Text]
 	switch {
 	case d.Format != Format:
 		return d, fmt.Errorf("not a moment model in the format %s", Format)
 	case err != nil:
 		return d, err
-	case d.Text != TextFor(d.Sources()) || len(d.Centre) != textDim:
+	case d.Text != TextFor(d.Sources()) || len(d.Centre) != d.TextDim():
 		return d, fmt.Errorf("it was trained on sentences from %q, and situ has %s", d.Text, TextFor(d.Sources()))
 	case len(d.Towers) == 0 || len(d.Towers) > MaxStreams || slices.ContainsFunc(d.Towers, func(t Tower) bool { return t.Dim < 1 || t.Spread <= 0 }):
 		return d, errors.New("its streams are not described")

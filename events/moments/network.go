@@ -69,6 +69,11 @@ func (l Layout) Fresh(seed uint64) nn.Initialiser {
 		case !l.Published && strings.Contains(name, ".stack."):
 			variance = 1
 		}
-		return nn.Normal(seed, name, shape.Size(), math.Sqrt(variance/float64(shape[1:].Size())))
+		values := nn.Normal(seed, name, shape.Size(), math.Sqrt(variance/float64(shape[1:].Size())))
+		// The cue of a whole video must do nothing in a model that has met only long ones.
+		for i := 0; strings.HasSuffix(name, "cues.weight") && i < len(values); i += shape[1] {
+			values[i] = 0
+		}
+		return values
 	}
 }

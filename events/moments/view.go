@@ -92,7 +92,7 @@ func (d Design) viewInputs(g *nn.Graph, t Tower) view {
 		v.mean = g.Input(nn.Float, 1, 1, t.Dim)
 	}
 	if !d.Published {
-		v.cues = g.Input(nn.Float, 1, d.Clips*d.Samples, map[bool]int{false: 1, true: 3}[v.compared])
+		v.cues = g.Input(nn.Float, 1, d.Clips*d.Samples, map[bool]int{false: 2, true: 4}[v.compared])
 	}
 	return v
 }
@@ -112,15 +112,15 @@ func (d Design) View(wording []float32, streams []Stream, window Moment) (item n
 			item = append(item, mean)
 		}
 		if !d.Published {
-			item = append(item, cues(slices.Collect(slices.Chunk(relative, t.Dim)), mean, wording, d.compares(t)))
+			item = append(item, cues(slices.Collect(slices.Chunk(relative, t.Dim)), mean, wording, d.Whole(streams), d.compares(t)))
 		}
 	}
 	return item
 }
 
-// cues gives each row how much more than usual it differs from its neighbours, and perhaps its product with the
-// wording and that of the window's mean. They come to about 1, for rows whose own values do.
-func cues(rows [][]float32, mean, wording []float32, compared bool) (all []float32) {
+// cues gives each row whether the window is Whole, how much more than usual it differs from its neighbours, and perhaps
+// its product with the wording and that of the window's mean. They come to about 1, for rows whose own values do.
+func cues(rows [][]float32, mean, wording []float32, whole, compared bool) (all []float32) {
 	const changeGain = 3
 	dim := float64(len(mean))
 	changes := make([]float64, len(rows))
@@ -132,9 +132,9 @@ func cues(rows [][]float32, mean, wording []float32, compared bool) (all []float
 	for i := range changes {
 		changes[i] = (steps[max(i-1, 0)] + steps[min(i, len(steps)-1)]) / 2
 	}
-	usual := stat.Mean(changes, nil)
+	usual, flag := stat.Mean(changes, nil), map[bool]float32{true: 1}[whole]
 	for i, row := range rows {
-		if all = append(all, float32(changeGain*(changes[i]-usual))); compared {
+		if all = append(all, flag, float32(changeGain*(changes[i]-usual))); compared {
 			all = append(all, nn.Dot(wording, row)/float32(math.Sqrt(dim)), nn.Dot(wording, mean))
 		}
 	}

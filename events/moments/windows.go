@@ -61,6 +61,13 @@ func (d Design) Widths(seconds float64) []float64 {
 	return all
 }
 
+// Whole reports whether a window holds nearly all of a video, so that a place in the one is a place in the other.
+func (d Design) Whole(streams []Stream) bool {
+	const slack = 1.25
+	whole := Extent(streams)
+	return whole.End-whole.Start <= slack*d.Window
+}
+
 // windows covers the streams evenly, but for stretches in which the first has no vectors.
 func (d Design) windows(streams []Stream) (all []Moment) {
 	whole := Extent(streams)

@@ -16,12 +16,13 @@ import (
 )
 
 const (
-	// trimming is the most that is cut from either side of a window, as a share of what lies beside the moment.
+	// trimming is the most that is cut from either side of a short video, as a share of what lies beside the moment.
 	trimming = 0.5
 	// astray is the share of TAN's windows that fall anywhere in a long video, as sliding ones do.
 	astray = 0.5
-	// foreign is the share of a reduced TAN's windows that are of another video, so that it learns when nothing fits.
-	foreign = 0.2
+	// spliced is the share of a reduced TAN's examples that are set between two other videos. From those it learns to
+	// do without a moment's usual place in its video, and to tell when nothing fits.
+	spliced = 0.4
 	// rowsPerSample is the most vectors that are kept in memory for each that a network reads.
 	rowsPerSample = 4
 )
@@ -86,26 +87,41 @@ func (e *examples) Size(int) int { return 0 }
 // Item implements loop.Examples, for the network of Objective.
 func (e *examples) Item(i, _ int) nn.Item {
 	q, random := e.all[i], e.random(i)
-	window, wording := e.window(q, random), e.wordings[q.Sentence]
+	streams, wording := e.streams[q.video], e.wordings[q.Sentence]
+	// Where there is only one video, this is that.
+	other := func() []moments.Stream {
+		return e.streams[(q.video+1+random.IntN(max(1, len(e.streams)-1)))%len(e.streams)]
+	}
+	if e.Kind == moments.TAN && e.varied && len(e.streams) > 1 && random.Float64() < spliced {
+		streams = splice(other(), streams, other())
+	}
+	window := e.window(q.Moment, streams, random)
+	item := append(nn.Item{wording}, e.View(wording, streams, window)...)
 	ious := make([]float64, 0, e.Clips*e.Clips)
 	for _, c := range e.Candidates(window) {
 		ious = append(ious, c.IoU(q.Moment))
 	}
-	// Where there is only one video, this is some place in that.
-	elsewhere := func() nn.Item {
-		other := e.streams[(q.video+1+random.IntN(max(1, len(e.streams)-1)))%len(e.streams)]
-		return e.View(wording, other, anywhere(moments.Extent(other), e.Window, random))
-	}
-	if e.Kind == moments.TAN && e.varied && len(e.streams) > 1 && random.Float64() < foreign {
-		clear(ious)
-		return slices.Concat(nn.Item{wording}, elsewhere(), nn.Item{e.objective.scaled(ious)})
-	}
-	item := append(nn.Item{wording}, e.View(wording, e.streams[q.video], window)...)
 	if e.Kind == moments.TAN {
 		return append(item, e.objective.scaled(ious))
 	}
+	streams = other()
 	right, wrong := ranked(ious)
-	return slices.Concat(item, elsewhere(), nn.Item{right, wrong})
+	return slices.Concat(item, e.View(wording, streams, anywhere(moments.Extent(streams), e.Window, random)), nn.Item{right, wrong})
+}
+
+// splice joins three videos. The middle one keeps its times.
+func splice(before, middle, after []moments.Stream) []moments.Stream {
+	whole, joined := moments.Extent(middle), make([]moments.Stream, len(middle))
+	shifts := []float64{whole.Start - moments.Extent(before).End, 0, whole.End - moments.Extent(after).Start}
+	for part, streams := range [][]moments.Stream{before, middle, after} {
+		for i, s := range streams {
+			joined[i].Vectors = append(joined[i].Vectors, s.Vectors...)
+			for _, span := range s.Spans {
+				joined[i].Spans = append(joined[i].Spans, [2]float64{span[0] + shifts[part], span[1] + shifts[part]})
+			}
+		}
+	}
+	return joined
 }
 
 func (e *examples) random(i int) *rand.Rand {
@@ -113,8 +129,8 @@ func (e *examples) random(i int) *rand.Rand {
 }
 
 // window returns one of those that Locate might come to: the narrowest that is sure to hold the moment, or at times any.
-func (e *examples) window(q example, random *rand.Rand) moments.Moment {
-	whole := moments.Extent(e.streams[q.video])
+func (e *examples) window(q moments.Moment, streams []moments.Stream, random *rand.Rand) moments.Moment {
+	whole := moments.Extent(streams)
 	widths := e.Widths(whole.End - whole.Start)
 	width := widths[len(widths)-1]
 	if i := slices.IndexFunc(widths, func(w float64) bool { return w >= 2*(q.End-q.Start) }); i >= 0 {
@@ -126,9 +142,9 @@ func (e *examples) window(q example, random *rand.Rand) moments.Moment {
 	if e.Kind == moments.TAN && random.Float64() < astray {
 		w = anywhere(whole, widths[random.IntN(len(widths))], random)
 	}
-	if e.varied && w.IoU(q.Moment) > 0 {
-		w.Start += random.Float64() * trimming * max(0, q.Start-w.Start)
-		w.End -= random.Float64() * trimming * max(0, w.End-q.End)
+	if e.varied && e.Whole(streams) {
+		w.Start += random.Float64() * trimming * max(0, min(q.Start, w.End)-w.Start)
+		w.End -= random.Float64() * trimming * max(0, w.End-max(q.End, w.Start))
 	}
 	return w
 }

@@ -23,7 +23,7 @@ const (
 
 // Recipe is all that decides a trained model, beside its data.
 type Recipe struct {
-	// Design needs only its Layout, unless it is that of Init.
+	// Design needs only its Layout and Text, unless it is that of Init.
 	moments.Design
 	// Init, which may be nil, holds the weights to go on from.
 	Init nn.Checkpoint
@@ -32,7 +32,9 @@ type Recipe struct {
 	Objective
 	loop.Schedule
 	// Dir takes the checkpoint, the plot of the loss, and the model.
-	Dir      string
+	Dir string
+	// Cache, unless it is empty, keeps the sentences' vectors.
+	Cache    string
 	Encoder  moments.Encoder
 	Device   nn.Trainer
 	Observer loop.Observer
@@ -55,7 +57,7 @@ func Hold(s Set) (train, held Set) {
 
 // Fit trains a model, saves it in Dir, and returns it for the sentences of both sets. Held may have no videos.
 func (r Recipe) Fit(ctx context.Context, train, held Set) (*moments.Model, error) {
-	sentences, err := encode(ctx, r.Encoder, r.Observer, train, held)
+	sentences, err := r.encode(ctx, train, held)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +104,7 @@ func (r Recipe) prepare(ctx context.Context, train, held Set, sentences embedded
 	d = r.Design
 	d.Window, d.Longest = reach(train, d.Clips)
 	if d.Window, d.Towers = cmp.Or(r.Seconds, d.Window), slices.Clone(d.Towers); r.Init == nil {
-		d.Text, d.Centre = moments.TextFor(train.Sources), centre(train, sentences)
+		d.Centre = centre(train, sentences)
 		for _, source := range train.Sources {
 			d.Towers = append(d.Towers, moments.Tower{Source: source, Share: 1 / float64(len(train.Sources))})
 		}

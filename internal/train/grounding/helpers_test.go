@@ -119,7 +119,7 @@ func toyText() embedded {
 
 func toyRecipe(t *testing.T, l moments.Layout) Recipe {
 	r := Recipe{
-		Design: moments.Design{Layout: l}, Objective: Objective{0.5, 1}, Schedule: UsualSchedule(l),
+		Design: moments.Design{Layout: l, Text: moments.TextFor(nil)}, Objective: Objective{0.5, 1}, Schedule: UsualSchedule(l),
 		Dir: t.TempDir(), Encoder: toyText(), Device: device(t), Observer: &listener{},
 	}
 	if r.Rate, r.Batch, r.Epochs, r.Patience = 0.01, 16, 8, 0; l.Kind == moments.MCN {

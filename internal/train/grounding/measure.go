@@ -44,7 +44,7 @@ func centre(s Set, sentences embedded) []float32 {
 // spread is the mean variance over time of a stream's values, in the examples' windows.
 func (e *examples) spread(stream int) (mean float64) {
 	for i, q := range e.all {
-		_, variance := moments.Relative(e.streams[q.video][stream].Pool(e.window(q, e.random(i)), e.Clips*e.Samples), e.Towers[stream].Dim)
+		_, variance := moments.Relative(e.streams[q.video][stream].Pool(e.window(q.Moment, e.streams[q.video], e.random(i)), e.Clips*e.Samples), e.Towers[stream].Dim)
 		mean += variance / float64(len(e.all))
 	}
 	return max(mean, 1e-12)
@@ -62,7 +62,7 @@ func (e *examples) fusion(ctx context.Context, l *nn.Learner, batch int) (best f
 		var sum float64
 		d.Towers[0].Share, d.Towers[1].Share = share, 1-share
 		for i, q := range e.all {
-			sum += moments.Suppress(d.Fuse(e.window(q, e.random(i)), results[i][1:]), 1, 1)[0].IoU(q.Moment)
+			sum += moments.Suppress(d.Fuse(e.window(q.Moment, e.streams[q.video], e.random(i)), results[i][1:]), 1, 1)[0].IoU(q.Moment)
 		}
 		if sum > most {
 			best, most = share, sum

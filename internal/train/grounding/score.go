@@ -1,16 +1,14 @@
 package grounding
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"math"
 	"runtime"
 	"slices"
-	"sync/atomic"
 	"text/tabwriter"
-
-	"golang.org/x/sync/errgroup"
 
 	"situ/events/moments"
 	"situ/internal/train/loop"
@@ -75,33 +73,22 @@ func Evaluate(ctx context.Context, method string, l moments.Locator, s Set, o lo
 	progress := o.Begin(method)
 	defer progress(1)
 	outcomes := make([][]outcome, len(s.Videos))
-	var done atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(8 * runtime.GOMAXPROCS(0)) // So that queries share batches.
-	for i, v := range s.Videos {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
+	// There are more at once than cores, so that queries share batches.
+	err := inParallel(ctx, len(s.Videos), 8*runtime.GOMAXPROCS(0), progress, func(i int) error {
+		streams, err := s.Streams(s.Videos[i])
+		if err != nil {
+			return err
+		}
+		for _, q := range s.Videos[i].Queries {
+			found, err := l.Locate(q.Sentence, streams...)
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return fmt.Errorf("%s: %w", q.Where, err)
 			}
-			streams, err := s.Streams(v)
-			if err != nil {
-				return err
-			}
-			for _, q := range v.Queries {
-				found, err := l.Locate(q.Sentence, streams...)
-				if err != nil {
-					return fmt.Errorf("%s: %w", q.Where, err)
-				}
-				outcomes[i] = append(outcomes[i], judge(q, found))
-			}
-			progress(float64(done.Add(1)) / float64(len(s.Videos)))
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return Scores{}, err
-	}
-	return summarise(method, outcomes), nil
+			outcomes[i] = append(outcomes[i], judge(q, found))
+		}
+		return nil
+	})
+	return summarise(method, outcomes), cmp.Or(ctx.Err(), err)
 }
 
 // Report writes a table with a row for each method.

@@ -3,15 +3,19 @@ package grounding
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
+	"sync/atomic"
 
+	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
 	"situ/events/moments"
-	"situ/internal/train/loop"
+	"situ/internal/nn"
 )
 
 // embedded is an Encoder that knows only the sentences that were encoded beforehand.
@@ -29,9 +33,9 @@ func (e embedded) Embed(sentences ...string) (vectors [][]float32, err error) {
 	return vectors, nil
 }
 
-// encode reads each different sentence of some sets once, with others of like length.
-func encode(ctx context.Context, text moments.Encoder, o loop.Observer, sets ...Set) (embedded, error) {
-	const together = 16
+// encode reads each different sentence of some sets once. That takes about as long as training a reduced model, so the
+// vectors are kept in Cache for the next run. They are rounded alike either way.
+func (r Recipe) encode(ctx context.Context, sets ...Set) (embedded, error) {
 	var sentences []string
 	for _, s := range sets {
 		for _, q := range s.Queries() {
@@ -41,25 +45,51 @@ func encode(ctx context.Context, text moments.Encoder, o loop.Observer, sets ...
 	slices.SortFunc(sentences, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 	sentences = slices.Compact(sentences)
 
-	progress, all := o.Begin("sentences"), embedded{}
+	path := filepath.Join(r.Cache, fmt.Sprintf("sentences-%.12x.f16", sha256.Sum256(fmt.Appendf(nil, "%s%s%q", moments.Format, r.Text, sentences))))
+	halves, err := os.ReadFile(path)
+	if err != nil || len(halves) != 2*r.TextDim()*len(sentences) {
+		if halves, err = r.embed(ctx, sentences); err != nil {
+			return nil, err
+		}
+		// A cache that cannot be written costs only time.
+		if r.Cache != "" && os.MkdirAll(r.Cache, 0o700) == nil {
+			_ = renameio.WriteFile(path, halves, 0o600)
+		}
+	}
+	all := embedded{}
+	for i, vector := range slices.Collect(slices.Chunk(nn.FromHalves(halves), r.TextDim())) {
+		all[sentences[i]] = vector
+	}
+	return all, nil
+}
+
+// embed returns the vectors as float16.
+func (r Recipe) embed(ctx context.Context, sentences []string) ([]byte, error) {
+	const together = 16
+	progress, parts := r.Observer.Begin("sentences"), slices.Collect(slices.Chunk(sentences, together))
 	defer progress(1)
-	var mu sync.Mutex
+	halves := make([][]byte, len(parts))
+	err := inParallel(ctx, len(parts), runtime.GOMAXPROCS(0), progress, func(i int) error {
+		vectors, err := r.Encoder.Embed(parts[i]...)
+		halves[i] = nn.Halves(slices.Concat(vectors...))
+		return err
+	})
+	return slices.Concat(halves...), err
+}
+
+// inParallel does some jobs, at most limit at once, until one fails.
+func inParallel(ctx context.Context, count, limit int, progress func(float64), job func(i int) error) error {
+	var done atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for part := range slices.Chunk(sentences, together) {
+	group.SetLimit(limit)
+	for i := range count {
 		group.Go(func() error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			vectors, err := text.Embed(part...)
-			mu.Lock()
-			defer mu.Unlock()
-			for i := 0; err == nil && i < len(part); i++ {
-				all[part[i]] = vectors[i]
-			}
-			progress(float64(len(all)) / float64(len(sentences)))
-			return err
+			defer func() { progress(float64(done.Add(1)) / float64(count)) }()
+			return job(i)
 		})
 	}
-	return all, group.Wait()
+	return group.Wait()
 }
