@@ -67,6 +67,9 @@ func (a *app) evalMoments(ctx context.Context, path string, e momentEvaluation) 
 	} else if err != nil {
 		return usageError{fmt.Errorf("--features: %w", err)}
 	}
+	if design.Towers[0].Source == moments.CLIP && set.Sources[0] != moments.CLIP {
+		observer.Say("%s is taken to hold %s; its files do not say", e.features[0], moments.CLIP)
+	}
 	train, err := e.read(ctx, e.train, e.library.Time)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -70,6 +71,7 @@ func (t *momentTraining) settle() (err error) {
 		}
 		return nil
 	}
+	t.Kind = moments.Kind(strings.ToLower(string(t.Kind)))
 	if t.init != "" {
 		if err := refuse("--init keeps its model's layout", "model", "size", "map", "clips", "hidden", "kernel", "layers"); err != nil {
 			return err

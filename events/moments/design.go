@@ -21,6 +21,8 @@ const (
 	MaxStreams = 2
 	// MinWindow and MaxWindow are in seconds.
 	MinWindow, MaxWindow = 0.5, 7 * 24 * 3600
+	// maxWeights is three times those of the largest published network.
+	maxWeights = 256_000_000
 )
 
 // Kind is a family of trained models.
@@ -82,6 +84,8 @@ func (l Layout) Check() error {
 		return fmt.Errorf("the map is %q, not pool or conv", l.Map)
 	case l.Kernel < 1 || l.Kernel > 17 || l.Kernel%2 == 0 || l.Layers < 1 || l.Layers > 16:
 		return errors.New("the kernel must be odd and from 1 to 17, and the layers from 1 to 16")
+	case l.Hidden*l.Hidden*l.Kernel*l.Kernel*l.Layers > maxWeights:
+		return fmt.Errorf("the convolutions would have over %d million weights", maxWeights/1_000_000)
 	}
 	return nil
 }
