@@ -42,7 +42,7 @@ type Recipe struct {
 
 // UsualSchedule returns the one that suits a layout.
 func UsualSchedule(l moments.Layout) loop.Schedule {
-	s := loop.Schedule{AdamW: nn.AdamW{Decay: 0.1, Clip: 1}, Rate: 3e-3, Warmup: 0.06, Epochs: 20, Batch: 32, Patience: 10, Seed: 1}
+	s := loop.Schedule{AdamW: nn.AdamW{Decay: 0.1, Clip: 1}, Rate: 3e-3, Warmup: 0.06, Epochs: 10, Batch: 32, Patience: 10, Seed: 1}
 	if l.Published {
 		s.Decay, s.Rate, s.Epochs = 0, 1e-4, 100
 	}

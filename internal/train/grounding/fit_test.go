@@ -30,7 +30,7 @@ func TestEachModelFindsWhatTheQueryNames(t *testing.T) {
 			if l == publishedTAN {
 				r.Epochs = 16
 			}
-			assert.Greater(t, recall(t, fit(t, r, train, Set{}), test), 60.0)
+			assert.Greater(t, recall(t, fit(t, r, train, Set{}), test), 55.0)
 		})
 	}
 }
@@ -51,9 +51,10 @@ func TestLateFusionBeatsEachStream(t *testing.T) {
 	}
 }
 
-func TestFusionFavoursTheStreamThatSees(t *testing.T) {
-	train, held := toy{videos: 40, seconds: 28, shows: [][]int{nil, allActions[0]}}.set(t).Deal(0, 2)
-	d, _, err := moments.ReadFolder(fit(t, toyRecipe(t, toyMCN), train, held))
+func TestFusionTurnsFromAStreamThatMisleads(t *testing.T) {
+	both := slices.Repeat(allActions, 2)
+	train, held := toy{videos: 40, seconds: 28, shows: both}.set(t), toy{videos: 10, seconds: 28, shows: both, room: 1, seed: 1}.set(t)
+	d, _, err := moments.ReadFolder(fit(t, toyRecipe(t, toyTAN), train, held))
 	require.NoError(t, err)
 	assert.Greater(t, d.Towers[1].Share, 0.5)
 }

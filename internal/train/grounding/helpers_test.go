@@ -65,7 +65,7 @@ type toy struct {
 	videos, seconds int
 	// shows lists the actions that each stream can see.
 	shows [][]int
-	// room is added to the place of each action's value, as another camera might have it.
+	// room is added to the place of each action's value in the first stream, as another camera might have it.
 	room int
 	seed uint64
 }
@@ -96,7 +96,7 @@ func (y toy) set(t *testing.T) Set {
 				row[toyDim-1]++
 				for _, action := range y.shows[stream] {
 					if spans[action][0] <= second && second < spans[action][1] {
-						row[(action+y.room)%(toyDim-1)]++
+						row[(action+y.room*(1-stream))%(toyDim-1)]++
 					}
 				}
 			}
