@@ -9,6 +9,7 @@ Run it with an interpreter that has the packages of toolchain/peer.txt, after ma
 import argparse
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -71,35 +72,54 @@ def step(args: argparse.Namespace, clips: list[Any], file: Path) -> None:
     )
 
 
-def relate(args: argparse.Namespace, clips: list[Any], file: Path) -> None:
-    """Time situ's whole process, with its compiled networks cached, but only transformers' work once it has loaded."""
-    command = [args.situ, "relate", file, "--relations", args.model, "--precision", args.precision]
-    for _ in range(2):
-        began = time.perf_counter()
-        lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
-        ours = time.perf_counter() - began
-    answers = [LABELS.index(link["label"]) for line in lines[2::5] for link in json.loads(line)["relations"]]
-    print(f"{len(answers)} pairs: situ in {args.precision} {ours:.2f} s")
+def peer(args: argparse.Namespace, clips: list[Any], _: Path) -> None:
+    """Print transformers' labels, and the time that it takes once it has done one clip."""
     tokenizer = hf.AutoTokenizer.from_pretrained(args.model)
-    for dtype in (torch.float32, torch.bfloat16):
-        model = hf.AutoModelForSequenceClassification.from_pretrained(args.model, dtype=dtype).eval()
-        began, same = time.perf_counter(), 0
-        with torch.inference_mode():
-            for part, batch in batches(clips, tokenizer):
-                labels = model(**batch).logits.argmax(1).tolist()
-                same += sum(answers[i] == label for i, label in zip(part, labels, strict=True))
-        theirs = time.perf_counter() - began
-        print(f"transformers in {dtype} {theirs:.2f} s: {theirs / ours:.2f} times; {same / len(answers):.1%} agree")
+    dtype = torch.float32 if args.precision == "f32" else torch.bfloat16
+    model = hf.AutoModelForSequenceClassification.from_pretrained(args.model, dtype=dtype).eval()
+    labels: dict[int, int] = {}
+    with torch.inference_mode():
+        for some in (clips[:1], clips):
+            began = time.perf_counter()
+            for part, batch in batches(some, tokenizer):
+                labels.update(zip(part, model(**batch).logits.argmax(1).tolist(), strict=True))
+    print(json.dumps([time.perf_counter() - began, [labels[i] for i in sorted(labels)]]))
+
+
+def timed(*command: Any) -> tuple[float, str]:
+    began = time.perf_counter()
+    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return time.perf_counter() - began, output
+
+
+def relate(args: argparse.Namespace, clips: list[Any], file: Path) -> None:
+    """Time both from start to exit, and beyond what one clip takes. situ's compiled network is cached."""
+    one = file.with_name("one.json")
+    one.write_text(json.dumps(clips[:1]))
+    command = [args.situ, "relate", "--relations", args.model, "--precision", args.precision]
+    _, (start, _), (ours, output) = (timed(*command, each) for each in (one, one, file))
+    answers = [LABELS.index(r["label"]) for line in output.splitlines()[2::5] for r in json.loads(line)["relations"]]
+    print(f"{len(answers)} pairs: situ in {args.precision} {ours:.2f} s, or {ours - start:.2f} s once started")
+    for precision in args.peer or [args.precision]:
+        flags = ["--model", args.model, "--precision", precision, "--clips", str(len(clips))]
+        theirs, output = timed(sys.executable, __file__, "peer", file, *flags)
+        work, labels = json.loads(output)
+        same = sum(a == b for a, b in zip(answers, labels, strict=True)) / len(answers)
+        print(
+            f"transformers in {precision} {theirs:.2f} s ({theirs / ours:.2f} times), "
+            f"or {work:.2f} s once started ({work / (ours - start):.2f} times); {same:.1%} agree"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("job", choices=["step", "relate"])
+    parser.add_argument("job", choices=["step", "relate", "peer"])
     parser.add_argument("annotations", type=Path)
     parser.add_argument("--clips", type=int, default=40, help="how many of the file's last clips to use")
     parser.add_argument("--encoder", choices=ENCODERS, default="minilm")
     parser.add_argument("--model", help="for relate: a model from situ train relations --model sequence")
     parser.add_argument("--precision", choices=["f32", "bf16"], default="bf16")
+    parser.add_argument("--peer", action="append", choices=["f32", "bf16"], help="transformers' own precisions")
     parser.add_argument("--situ", default=Path(__file__).resolve().parent.parent / "bin/situ")
     args = parser.parse_args()
     hf.logging.set_verbosity_error()
@@ -108,7 +128,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "clips.json")
         file.write_text(json.dumps(clips))
-        {"step": step, "relate": relate}[args.job](args, clips, file)
+        {"step": step, "relate": relate, "peer": peer}[args.job](args, clips, file)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,6 +38,7 @@ func (f *recipeFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar((*string)(&f.Kind), "model", string(relations.Head), "`kind` of model: head, pair, sequence, seq2seq or video")
 	flags.StringVar(&f.encoder, "encoder", "", "roberta, bert, minilm, bart, or a `folder` in Hugging Face's layout (default roberta, or bart for seq2seq)")
 	flags.StringVar((*string)(&f.Input), "input", string(relations.BaseArgs), "`parts` of each SSR to read: verbs, args, base (the verb and Arg0 to Arg2) or all")
+	flags.StringVar((*string)(&f.Pool), "pool", string(relations.FirstToken), "`states` to classify: the first token's, or the two events' (events), which suits a small set")
 	flags.IntVar(&f.Video.Frames, "frames", 0, "pool only this `number` of an event's frames: those that best match its SSR")
 	flags.IntVar(&f.Video.Regions, "regions", 0, "pool only this `number` of each frame's regions, likewise")
 	flags.StringVar((*string)(&f.Balance), "balance", string(train.ByLoss), "`remedy` for rare labels: loss, undersample or none")
@@ -63,6 +65,9 @@ func (f *recipeFlags) check(features string) error {
 	}
 	if !f.Kind.Encodes() {
 		idle = append(idle, "encoder", "input", "pretrain")
+	}
+	if !f.Kind.Pools() {
+		idle, f.Pool = append(idle, "pool"), ""
 	}
 	if err := f.Check(); err != nil {
 		return err
@@ -141,6 +146,7 @@ func (f *recipeFlags) addPretraining(r *train.Recipe, clips []train.Clip) error 
 			return err
 		}
 	}
+	graphs := 0
 	for _, path := range f.pretrain {
 		stories, err := knowledge.Read(path)
 		if err != nil {
@@ -151,7 +157,15 @@ func (f *recipeFlags) addPretraining(r *train.Recipe, clips []train.Clip) error 
 			return fmt.Errorf("%s: no entry has two sentences with verbs that the annotations have, or with graphs in --amr", path)
 		}
 		r.Observer.Say("%s: %d clips from %d entries", path, len(made), len(stories))
+		if f.amr != "" {
+			matched, all := parser.Matched(stories)
+			r.Observer.Say("%s: %s has graphs for %d of its %d sentences", path, f.amr, matched, all)
+			graphs += matched
+		}
 		r.Pretraining = append(r.Pretraining, made...)
+	}
+	if f.amr != "" && graphs == 0 {
+		return fmt.Errorf("%s: none of its graphs is of a sentence in --pretrain; each needs that sentence after \"# ::snt\"", f.amr)
 	}
 	return nil
 }
@@ -171,8 +185,10 @@ func (a *app) openTrainer(ctx context.Context) (nn.Trainer, error) {
 
 func (a *app) openEncoder(ctx context.Context, d relations.Design, name string) (*transformer.Pretrained, error) {
 	dir := cmp.Or(name, map[bool]string{false: "roberta", true: "bart"}[d.Kind == relations.Seq2Seq])
+	// The default is the hub's, whatever folders are here.
+	_, missing := os.Stat(filepath.Join(dir, "config.json"))
 	for short, model := range hub.Encoders {
-		if strings.EqualFold(dir, short) || strings.EqualFold(dir, model.Repo) {
+		if (name == "" || missing != nil) && (strings.EqualFold(dir, short) || strings.EqualFold(dir, model.Repo)) {
 			var err error
 			if dir, err = a.hub().Fetch(ctx, model); err != nil {
 				return nil, err

@@ -44,6 +44,11 @@ func (a *app) trainRelations(ctx context.Context, path, valid, out string, flags
 		return err
 	}
 	defer done()
+	if valid != "" {
+		if n := train.Shared(sets[0], sets[1]); n > 0 {
+			return usageError{fmt.Errorf("--valid: %d of the clips in %s are in %s too, so its score would be too high; leave them out of one", n, valid, path)}
+		}
+	}
 	recipe.Dir = out
 	release, err := recipe.Claim()
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 
 const (
 	// Format names the version of a Design's file. It changes with the meaning of anything that a model reads.
-	Format = "situ.relations/2"
+	Format = "situ.relations/3"
 	// DesignFile is that file's name in a model's folder.
 	DesignFile = "relations.json"
 )
@@ -44,6 +44,17 @@ const (
 	AllArgs  Input = "all"
 )
 
+// Pool says which of an encoder's states a classifier reads.
+type Pool string
+
+// The choices. A kind with no such classifier has neither.
+const (
+	// FirstToken is what transformers' classifiers read.
+	FirstToken Pool = "first"
+	// TwoEvents is the mean state of each of the two events. It needs far fewer examples.
+	TwoEvents Pool = "events"
+)
+
 // Video describes the features that a model reads.
 type Video struct {
 	// Dim is 0 for a model that reads none.
@@ -58,6 +69,7 @@ type Design struct {
 	Format string `json:"format"`
 	Kind   Kind   `json:"model"`
 	Input  Input  `json:"input,omitempty"`
+	Pool   Pool   `json:"pool,omitempty"`
 	Video  Video  `json:"video,omitzero"`
 	// TextModel and Weights are a head's. The first names the model whose embeddings it was trained on.
 	TextModel string `json:"text_model,omitempty"`
@@ -67,6 +79,9 @@ type Design struct {
 // Encodes reports whether the kind has an encoder.
 func (k Kind) Encodes() bool { return k == Pairwise || k == Sequence || k == Seq2Seq }
 
+// Pools reports whether the kind classifies an encoder's states.
+func (k Kind) Pools() bool { return k == Pairwise || k == Sequence }
+
 // Check says what is wrong with a choice of kind and input.
 func (d Design) Check() error {
 	switch {
@@ -74,6 +89,8 @@ func (d Design) Check() error {
 		return fmt.Errorf("the model is %q, not head, pair, sequence, seq2seq or video", d.Kind)
 	case d.Kind.Encodes() && !slices.Contains([]Input{OnlyVerbs, OnlyArgs, BaseArgs, AllArgs}, d.Input):
 		return fmt.Errorf("the input is %q, not verbs, args, base or all", d.Input)
+	case !slices.Contains([]Pool{"", FirstToken, TwoEvents}, d.Pool) || d.Pool != "" && !d.Kind.Pools():
+		return fmt.Errorf("the pool is %q, not first or events of a pair or sequence model", d.Pool)
 	case min(d.Video.Dim, d.Video.Frames, d.Video.Regions) < 0:
 		return errors.New("a number of frames, regions or features is below 0")
 	}

@@ -51,7 +51,7 @@ func (l *Linker) Add(r events.Record) (finished []events.Record, err error) {
 	}
 	last := len(next.recent) - 1
 	due := []span{{last - 2, 2}, {last - 1, 1}}
-	if l.model.Kind == Sequence || l.model.Kind == Seq2Seq {
+	if l.model.Kind != Pairwise {
 		due = append(due, span{last - 2, 1}) // Its window is now whole. The first score was in case the run ended.
 	}
 	if err := next.score(slices.DeleteFunc(due, func(s span) bool { return s.from < 0 })); err != nil {

@@ -91,7 +91,7 @@ func TestLinkerProperties(t *testing.T) {
 					continue
 				}
 				require.NotEmpty(t, links)
-				checkLink(t, m, run[from], run[to], links[0])
+				checkLink(t, run[from], run[to], links[0])
 				require.Contains(t, out[j].Relations, links[0])
 				links = links[1:]
 			}
@@ -128,38 +128,42 @@ func TestTheLastRecordsRebuildALinker(t *testing.T) {
 	assert.Empty(t, (*relations.Linker)(nil).Flush())
 }
 
-func TestASequenceModelSeesWholeWindows(t *testing.T) {
-	for _, kind := range []relations.Kind{relations.Sequence, relations.Seq2Seq} {
-		m, w := tiny(t, kind), &relations.Window{}
+func TestAModelSeesWholeWindows(t *testing.T) {
+	for _, m := range []*relations.Model{load(t, &noise{}), tiny(t, relations.Sequence), tiny(t, relations.Seq2Seq)} {
+		w := &relations.Window{}
 		var run []events.Record
 		for i, sense := range []string{"walk.01", "run.02", "push.01", "look.01", "open.01"} {
-			w.SSRs[i] = ssr(sense, "Arg0", "e1")
+			if w.SSRs[i] = ssr(sense, "Arg0", "e1"); i == 4 {
+				w.SSRs[i] = ssr(sense, "Arg0", "e2", "Arg1", "e1")
+			}
 			run = append(run, record(i, ssr("fall.01", "Arg0", fmt.Sprint("stranger", i)), w.SSRs[i]))
 		}
 		rows, err := m.Score(relations.Pair{Window: w, Other: 3}, relations.Pair{Window: w, Other: 4})
 		require.NoError(t, err)
 		centre := link(t, relations.NewLinker(m), run)[relations.Centre]
 		for i, row := range rows {
-			assert.Equal(t, row.Link("", "").Scores, centre.Relations[2+i].Scores, kind)
+			assert.Equal(t, row.Link("", "").Scores, centre.Relations[2+i].Scores, m.Kind)
 		}
 	}
 }
 
-func checkLink(t *rapid.T, m *relations.Model, from, to events.Record, link events.Relation) {
+func checkLink(t *rapid.T, from, to events.Record, link events.Relation) {
 	require.Equal(t, [2]string{from.ID, to.ID}, [2]string{link.From, link.To})
-	want := relations.Row{0, 0, 0, 1}
+	ruled := true
 	if from.State == events.Idle || to.State == events.Idle {
 		require.Zero(t, link.FromSSR+link.ToSSR)
-	} else if a, b := from.SSRs[link.FromSSR], to.SSRs[link.ToSSR]; a.Sense != b.Sense || a.Roles[0] == b.Roles[0] && a.Roles[0].Entity != "" {
-		rows, err := m.Score(pair(a, b, to.Index-from.Index))
-		require.NoError(t, err)
-		want = rows[0]
+	} else {
+		a, b := from.SSRs[link.FromSSR], to.SSRs[link.ToSSR]
+		ruled = a.Sense == b.Sense && (a.Roles[0] != b.Roles[0] || a.Roles[0].Entity == "")
 	}
+	require.Equal(t, ruled, link.Scores[events.NoRel] == 1)
 	require.Len(t, link.Scores, 4)
-	for i, label := range relations.Labels {
-		require.Equal(t, math.Round(want[i]*1000)/1000, link.Scores[label])
-		require.LessOrEqual(t, link.Scores[label], link.Scores[link.Label])
+	var sum float64
+	for _, score := range link.Scores {
+		require.LessOrEqual(t, score, link.Scores[link.Label])
+		sum += score
 	}
+	require.InDelta(t, 1, sum, 0.0021)
 }
 
 func TestLinksTheMostSalientSSRsThatShareAnEntity(t *testing.T) {

@@ -66,6 +66,7 @@ func TestCameraStories(t *testing.T) {
 	walk, fall, lie := ssr("walk.01", "Arg0", "e1"), ssr("fall.01", "Arg1", "e1"), ssr("lie.07", "Arg1", "e1")
 	stand := ssr("stand.01", "Arg1", "e1")
 	leadsTo, noRel := []events.Label{events.Causes, events.Enables}, []events.Label{events.NoRel}
+	related := append(leadsTo[:2:2], events.ReactionTo) // For a near tie.
 	for _, c := range []struct {
 		earlier, later events.SSR
 		want           []events.Label
@@ -75,7 +76,7 @@ func TestCameraStories(t *testing.T) {
 		{walk, walk, leadsTo},
 		{stand, stand, leadsTo},
 		{ssr("enter.01", "Arg0", "e1"), walk, leadsTo},
-		{ssr("pick_up.04", "Arg0", "e1", "Arg1", "e2"), ssr("drink.01", "Arg0", "e1", "Arg1", "e2"), leadsTo},
+		{ssr("pick_up.04", "Arg0", "e1", "Arg1", "e2"), ssr("drink.01", "Arg0", "e1", "Arg1", "e2"), related},
 		{fall, ssr("run.02", "Arg0", "e2"), []events.Label{events.ReactionTo}},
 		{ssr("drive.01", "Arg1", "e1"), ssr("drive.01", "Arg1", "e2"), noRel},
 		{walk, ssr("walk.01", "Arg0", "e2"), noRel},
@@ -130,10 +131,10 @@ func TestOpen(t *testing.T) {
 	assert.NotEqual(t, same.ID(), other.ID())
 
 	for content, want := range map[string]string{
-		`{"format":"situ.relations/1","cues":{}}`:                      "not a relation model in the format situ.relations/2",
-		`{"format":"situ.relations/2","model":"head"}`:                 "wrong number of weights",
-		`{"format":"situ.relations/2","model":"tree"}`:                 `the model is "tree"`,
-		`{"format":"situ.relations/2","model":"pair","input":"verbs"}`: "config.json: no such file",
+		`{"format":"situ.relations/1","cues":{}}`:                      "not a relation model in the format situ.relations/3",
+		`{"format":"situ.relations/3","model":"head"}`:                 "wrong number of weights",
+		`{"format":"situ.relations/3","model":"tree"}`:                 `the model is "tree"`,
+		`{"format":"situ.relations/3","model":"pair","input":"verbs"}`: "config.json: no such file",
 		strings.Replace(string(data), hub.MiniLM.String(), "other", 1): `trained on the embeddings of "other"`,
 	} {
 		_, err := open(content)

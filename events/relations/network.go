@@ -49,7 +49,14 @@ const joinedWidth = 512
 // Logits adds the inputs that Item fills, and classifies a pair. It is for any kind but Seq2Seq.
 func (n Network) Logits(g *nn.Graph, weights nn.Checkpoint, length int) *nn.Node {
 	s, text := g.Bind(weights), (*nn.Node)(nil)
-	if n.Encoder != nil {
+	switch {
+	case n.Pool == TwoEvents:
+		ids, mask := transformer.Tokens(g, length)
+		means := g.Input(nn.Float, 1, 2, length).MatMul(nn.MatMul{}, n.Encoder.AllStates(s, ids, mask))
+		if text = means.Reshape(1, 2*n.Encoder.Width).Dropout(n.Encoder.Dropout); n.Video.Dim == 0 {
+			return s.Linear("joined.events", text, len(Labels))
+		}
+	case n.Encoder != nil:
 		ids, mask := transformer.Tokens(g, length)
 		if text = n.Encoder.Pooled(s, ids, mask); n.Video.Dim == 0 {
 			return n.Encoder.Classify(s, text, len(Labels))
@@ -66,6 +73,9 @@ func (n Network) Logits(g *nn.Graph, weights nn.Checkpoint, length int) *nn.Node
 func (n Network) Item(p Pair, tokens []int32, length int) (item nn.Item) {
 	if n.Encoder != nil {
 		item = transformer.Pad(tokens, length)
+	}
+	if n.Pool == TwoEvents {
+		item = append(item, n.spans(p, tokens, length))
 	}
 	if n.Video.Dim > 0 {
 		earlier, later := p.Ends()

@@ -66,3 +66,23 @@ func TestTokens(t *testing.T) {
 	require.Len(t, cut, n.Encoder.Longest())
 	assert.Equal(t, whole[2:], cut[slices.Index(cut, whole[2]):], "only the long event is cut, and it holds no separator")
 }
+
+func TestPoolsTheTwoEvents(t *testing.T) {
+	w := &relations.Window{SSRs: [5]events.SSR{{Sense: "a"}, {Sense: "b b"}, {Sense: "c"}, {}, {Sense: "e e e"}}}
+	for kind, texts := range map[relations.Kind][]string{relations.Pairwise: {"c", "e e e"}, relations.Sequence: {"* c", "** e e e"}} {
+		n, p := network(t, kind), relations.Pair{Window: w, Other: 4}
+		n.Pool = relations.TwoEvents
+		tokens := n.Tokens(p)
+		_, end := n.Encoder.Tokenizer.Marks()
+		for row, text := range texts {
+			want, got := append(n.Encoder.Tokenizer.Words(text), end), []int32{}
+			for i, weight := range n.Item(p, tokens, 32)[2].([]float32)[32*row:][:32] {
+				if weight > 0 {
+					assert.InDelta(t, 1, weight*float32(len(want)), 1e-6)
+					got = append(got, tokens[i])
+				}
+			}
+			assert.Equal(t, want, got, kind)
+		}
+	}
+}

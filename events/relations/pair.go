@@ -43,17 +43,21 @@ var CueNames = [...]string{
 	"same sense", "same actor and sense", "other scene", "a modifier names the next actor", "a modifier names the last actor",
 }
 
+// sameActor indexes CueNames.
+const sameActor = 0
+
 // Cues says which of CueNames hold.
-func (p Pair) Cues() [len(CueNames)]bool {
-	earlier, later := p.ssrs()
+func (p Pair) Cues() [len(CueNames)]bool { return cuesOf(p.ssrs()) }
+
+func cuesOf(earlier, later events.SSR) [len(CueNames)]bool {
 	actor, objects := Cast(earlier)
 	nextActor, nextObjects := Cast(later)
-	sameActor, sameSense := overlap(actor, nextActor), earlier.Sense == later.Sense
+	stays, sameSense := overlap(actor, nextActor), earlier.Sense == later.Sense
 	demoted, promoted := overlap(actor, nextObjects), overlap(objects, nextActor)
 	scene, nextScene := scene(earlier), scene(later)
 	return [...]bool{
-		sameActor, demoted, promoted, overlap(objects, nextObjects), !overlap(earlier.Roles, later.Roles), demoted && promoted,
-		sameSense, sameActor && sameSense, scene != "" && nextScene != "" && scene != nextScene,
+		stays, demoted, promoted, overlap(objects, nextObjects), !overlap(earlier.Roles, later.Roles), demoted && promoted,
+		sameSense, stays && sameSense, scene != "" && nextScene != "" && scene != nextScene,
 		names(earlier, nextActor), names(later, actor),
 	}
 }

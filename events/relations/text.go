@@ -58,6 +58,24 @@ func (n Network) Tokens(p Pair) []int32 {
 	return tokens
 }
 
+// spans gives each token's weight in the mean of the earlier event, and then in that of the later. An event includes its separator.
+func (n Network) spans(p Pair, tokens []int32, length int) []float32 {
+	earlier, later := p.Ends()
+	if n.Kind == Pairwise {
+		earlier, later = 0, 1
+	}
+	_, end := n.Encoder.Tokenizer.Marks()
+	weights := make([]float32, 2*length)
+	for event, from := 0, 1; event <= later; event++ {
+		count := slices.Index(tokens[from:], end) + 1
+		if row := slices.Index([]int{earlier, later}, event); row >= 0 {
+			copy(weights[row*length+from:], slices.Repeat([]float32{1 / float32(count)}, count))
+		}
+		from += count
+	}
+	return weights
+}
+
 // share is the most tokens that a part may keep, for all of them to fit the room.
 func share(parts [][]int32, room int) int {
 	for i, part := range slices.SortedFunc(slices.Values(parts), func(a, b []int32) int { return len(a) - len(b) }) {

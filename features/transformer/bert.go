@@ -80,6 +80,11 @@ func (c Config) places(s nn.Scope, table string, ids *nn.Node) *nn.Node {
 	return s.Weight(table, c.Positions, c.Width).Slice(0, c.Skipped, c.Skipped+ids.Shape[1])
 }
 
+// AllStates is the state of every token, in a model that has a head.
+func (c Config) AllStates(s nn.Scope, ids, mask *nn.Node) *nn.Node {
+	return c.States(s.At(c.prefix()), ids, mask, ids.Shape[1])
+}
+
 // Pooled is the vector [1, Width] that the family's classifier of sequences gives its last layer.
 func (c Config) Pooled(s nn.Scope, ids, mask *nn.Node) *nn.Node {
 	x, dense := c.States(s.At(c.prefix()), ids, mask, 1).Reshape(1, c.Width), "bert.pooler.dense"

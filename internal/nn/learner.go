@@ -122,7 +122,7 @@ func (l *Learner) prepare(size, full int, learning bool) (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &prepared{expansion: expansion{items: key.items, source: source, nodes: map[*Node]*Node{}, whole: map[*parameter]*Node{}}}
+	p := &prepared{expansion: expansion{trainer: l.trainer, items: key.items, source: source, nodes: map[*Node]*Node{}, whole: map[*parameter]*Node{}}}
 	if _, err := Build(source.Name, p.build); err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func (t *Trained) settings() map[string]any {
 	switch {
 	case t.Kind == relations.Seq2Seq:
 		return map[string]any{"architectures": []string{"BartForConditionalGeneration"}}
-	case t.Video.Dim > 0:
+	case t.Video.Dim > 0 || t.Pool == relations.TwoEvents:
 		return map[string]any{"architectures": []string{class + "Model"}}
 	}
 	names, ids := map[string]any{}, map[string]any{}

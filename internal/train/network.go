@@ -98,7 +98,7 @@ func objective(n relations.Network, weights *nn.Parameters) nn.Network {
 		logits = n.Forced
 	}
 	return nn.Network{
-		Name: "relations", Most: func(length int) int { return passTokens / length },
+		Name: "relations", Most: func(length int) int { return passTokens / max(1, length) },
 		Define: func(g *nn.Graph, length int) []*nn.Node {
 			x := logits(g, weights, length)
 			return []*nn.Node{x.CrossEntropy(g.Input(nn.Float, x.Shape...))}

@@ -34,6 +34,21 @@ func Annotations(clips []Clip) []vidsitu.Clip {
 	return all
 }
 
+// Shared counts the clips that two sets both have.
+func Shared(a, b []Clip) (count int) {
+	ids := map[string]bool{}
+	for _, c := range a {
+		ids[c.ID] = true
+	}
+	for _, c := range b {
+		if ids[c.ID] {
+			count++
+			delete(ids, c.ID)
+		}
+	}
+	return count
+}
+
 // Balance is a remedy for labels that are not equally common.
 type Balance string
 

@@ -199,9 +199,9 @@ func TestMetrics(t *testing.T) {
 
 func TestTemperatureUndoesOverconfidence(t *testing.T) {
 	var asked []example
-	var answers []nn.Result
+	var answers []relations.Row
 	for _, label := range []int{0, 0, 0, 1, 2, 3} {
-		asked, answers = append(asked, example{label: label, weight: 1}), append(answers, nn.Result{nil, {2 * float32(math.Log(3)), 0, 0, 0}})
+		asked, answers = append(asked, example{label: label, weight: 1}), append(answers, relations.Row{2 * math.Log(3)})
 	}
 	temperature, _ := calibrate(asked, answers)
 	assert.InDelta(t, 2, temperature, 0.06)

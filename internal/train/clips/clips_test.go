@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"situ/internal/testenv"
+	"situ/internal/train/tsv"
 )
 
 // tree makes empty files, and those with a name and a content, in a new working folder.
@@ -127,11 +128,10 @@ func FuzzTable(f *testing.F) {
 	f.Add("file\tstart_s\tend_s\taccept\n\"a\"\t0\t1e2\twalk|-\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		var s Set
-		line, _ := parseTable(strings.NewReader(text), func(r row) error {
+		line, _ := columns.Parse(text, func(r tsv.Row) error {
 			var c Clip
 			err := s.label(&c, r)
 			if err == nil {
-				require.NotEmpty(t, r["file"])
 				require.True(t, c.Label != "" || c.Spans[0].Start < c.Spans[0].End && len(c.Spans[0].Accept) > 0)
 			}
 			return err

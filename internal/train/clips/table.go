@@ -1,105 +1,30 @@
 package clips
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"situ/internal/train/tsv"
 )
 
-// Limits of a table, and of its times: a week.
-const maxTableMiB, maxSeconds = 64, 7 * 24 * 3600
+// maxSeconds is a week.
+const maxSeconds = 7 * 24 * 3600
 
-// row holds the cells of one line by their columns' names.
-type row map[string]string
-
-// aliases gives the columns that have a second name.
-var aliases = map[string]string{"source_video_group": "group", "verb": "label"}
+var columns = tsv.Columns{Required: []string{"file"}, Aliases: map[string]string{"source_video_group": "group", "verb": "label"}}
 
 // readTable visits each row that is not empty. Errors start with the file and line.
-func readTable(path string, visit func(row) error) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	if line, err := parseTable(f, visit); err != nil {
-		return fmt.Errorf("%s:%d: %w", path, line, err)
-	}
-	return nil
-}
-
-func parseTable(text io.Reader, visit func(row) error) (line int, err error) {
-	all, err := io.ReadAll(transform.NewReader(io.LimitReader(text, maxTableMiB<<20), unicode.BOMOverride(transform.Nop)))
-	if more, _ := text.Read(make([]byte, 1)); more > 0 {
-		return 1, fmt.Errorf("a table may be at most %d MiB", maxTableMiB)
-	} else if err != nil {
-		return 1, err
-	}
-	r := csv.NewReader(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(all))))
-	r.Comma, r.LazyQuotes, r.FieldsPerRecord = '\t', true, -1
-	var header []string
-	for line = 1; ; {
-		cells, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return line, nil
-		} else if err != nil {
-			return line, err
+func readTable(path string, visit func(tsv.Row) error) error {
+	return columns.Read(path, func(r tsv.Row) error {
+		if r["file"] == "" {
+			return errors.New("expected a file")
 		}
-		line, _ = r.FieldPos(0)
-		if strings.TrimSpace(strings.Join(cells, "")) == "" {
-			continue
-		}
-		if header == nil {
-			if header, err = columns(cells); err != nil {
-				return line, err
-			}
-			continue
-		}
-		if err := visitCells(header, cells, visit); err != nil {
-			return line, err
-		}
-	}
-}
-
-func columns(cells []string) (names []string, err error) {
-	for _, cell := range cells {
-		name := strings.ReplaceAll(Normal(cell), " ", "_")
-		if alias, ok := aliases[name]; ok {
-			name = alias
-		}
-		if name != "" && slices.Contains(names, name) {
-			return nil, fmt.Errorf("two columns mean %q", name)
-		}
-		names = append(names, name)
-	}
-	if !slices.Contains(names, "file") {
-		return nil, errors.New(`the first line must name the columns, with tabs between them, and one must be "file"`)
-	}
-	return names, nil
-}
-
-func visitCells(header, cells []string, visit func(row) error) error {
-	cells = append(cells, make([]string, max(len(header)-len(cells), 0))...)
-	r := row{}
-	for i, name := range header {
-		r[name] = strings.TrimSpace(cells[i])
-	}
-	switch {
-	case slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, "\n") && strings.Contains(cell, "\t") }):
-		return errors.New("a quotation mark is not closed")
-	case r["file"] == "":
-		return errors.New("expected a file")
-	}
-	return visit(r)
+		return visit(r)
+	})
 }
 
 // locate finds a file in the first of the folders that has it.
@@ -121,7 +46,7 @@ func readLabels(path string, o Options) (s Set, err error) {
 		folders = []string{o.Folder}
 	}
 	indexes, anyFound := map[string]int{}, false
-	err = readTable(path, func(r row) error {
+	err = readTable(path, func(r tsv.Row) error {
 		if o.Dataset != "" && !strings.EqualFold(r["dataset"], o.Dataset) {
 			return nil
 		}
@@ -145,7 +70,7 @@ func readLabels(path string, o Options) (s Set, err error) {
 	return s, nil
 }
 
-func (s *Set) label(c *Clip, r row) error {
+func (s *Set) label(c *Clip, r tsv.Row) error {
 	_, hasStart := r["start_s"]
 	if _, hasAccept := r["accept"]; !hasStart && !hasAccept {
 		label := Normal(r["label"])
@@ -186,7 +111,7 @@ func (s *Set) readGroups(path, folder string) error {
 		return file
 	}
 	groups := map[string]string{}
-	if err := readTable(path, func(r row) error {
+	if err := readTable(path, func(r tsv.Row) error {
 		if r["group"] == "" {
 			return errors.New(`expected the name of the source video in the column "group"`)
 		}

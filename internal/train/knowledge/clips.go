@@ -40,7 +40,7 @@ func Clips(stories []Story, p *Parser, most int, seed uint64) (clips []vidsitu.C
 }
 
 func (p *Parser) clip(s Story, random *rand.Rand) (c vidsitu.Clip, ok bool) {
-	centre, found := p.Parse(s.Event, "")
+	centre, found := p.Parse(s.Event, "", s.Numbered)
 	if !found {
 		return c, false
 	}
@@ -56,7 +56,7 @@ func (p *Parser) clip(s Story, random *rand.Rand) (c vidsitu.Clip, ok bool) {
 			if len(places) == 0 || used[links[i].Sentence] {
 				continue
 			}
-			if ssr, found := p.Parse(links[i].Sentence, subject); found {
+			if ssr, found := p.Parse(links[i].Sentence, subject, s.Numbered); found {
 				at := relations.Others[side*relations.Centre+places[0]]
 				c.SSRs[at], c.Labels[at], used[links[i].Sentence], places, ok = ssr, links[i].Label, true, places[1:], true
 			}

@@ -27,7 +27,7 @@ func parser() *Parser {
 }
 
 func told(p *Parser, sentence string) string {
-	s, _ := p.Parse(sentence, "someone")
+	s, _ := p.Parse(sentence, "someone", true)
 	return relations.AllArgs.Write(s)
 }
 
@@ -87,13 +87,27 @@ func stories(text string) ([]Story, error) {
 	return parse(values)
 }
 
+func TestADigitIsAPersonOnlyInVisualCOMET(t *testing.T) {
+	p := parser()
+	require.NoError(t, p.parseAMR("# ::snt 3 dogs sing\n(s / sing-01 :ARG0 (d / dog :quant 3))"))
+	all, err := stories(`{"head": "PersonX holds 2 cups", "relation": "xEffect", "tails": ["3 dogs sing"]}`)
+	require.NoError(t, err)
+	var texts []string
+	for _, s := range Clips(all, p, 0, 1)[0].SSRs {
+		texts = append(texts, relations.AllArgs.Write(s))
+	}
+	assert.Subset(t, texts, []string{"hold.01 <Arg0> first person <Arg1> 2 cups", "sing.01 <Arg0> 3 dog"})
+	matched, sentences := p.Matched(slices.Repeat(all, 2))
+	assert.Equal(t, []int{1, 2}, []int{matched, sentences})
+}
+
 const comet = `[{"img_fn": "a.jpg", "event": "1 opens the door", "place": "in a hall",
 	"before": ["walk to the door"], "intent": ["leave"], "after": ["run", "sit down"]}]`
 
 func TestFormats(t *testing.T) {
 	const c, e, r, n = events.Causes, events.Enables, events.ReactionTo, events.NoRel
 	for text, want := range map[string]Story{
-		comet: {"1 opens the door", "in a hall", []Link{{"walk to the door", e}, {"leave", c}}, []Link{{"run", r}, {"sit down", r}, {"leave", c}}},
+		comet: {"1 opens the door", "in a hall", []Link{{"walk to the door", e}, {"leave", c}}, []Link{{"run", r}, {"sit down", r}, {"leave", c}}, true},
 		`{"head": "h", "relation": "xNeed", "tails": ["t"]}`:                                       {Event: "h", Before: []Link{{"t", e}}},
 		`{"head": "h", "relation": "oReact", "tails": ["sad"]}`:                                    {Event: "h", After: []Link{{"PersonY feels sad", r}}},
 		`{"premise": "p", "ask-for": "cause", "hypothesis1": "a", "hypothesis2": "b", "label": 1}`: {Event: "p", Before: []Link{{"a", n}, {"b", c}}},

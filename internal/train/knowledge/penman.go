@@ -103,7 +103,7 @@ func (p *Parser) learn(sentence string, tokens []string) error {
 		return errors.New(`has no comment "# ::snt" before it`)
 	}
 	if s, ok := g.event(root); ok {
-		p.graphs[jsonfile.Fold(named(sentence))] = s
+		p.graphs[key(sentence)] = s
 	}
 	return nil
 }
@@ -179,6 +179,5 @@ func (g *graph) words(n *node, said map[*node]bool) string {
 			after = append(after, text)
 		}
 	}
-	text := jsonfile.Tidy(strings.Join(slices.Concat(before, []string{concept}, after), " "))
-	return strings.ReplaceAll(named(text), "person person", "person")
+	return jsonfile.Tidy(strings.Join(slices.Concat(before, []string{concept}, after), " "))
 }

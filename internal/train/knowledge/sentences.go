@@ -72,14 +72,15 @@ var (
 		}
 		return bases
 	}()
-	token    = regexp.MustCompile(`[\pL\pN]+(?:['’-][\pL]+)*|[,.;]`)
-	person   = regexp.MustCompile(`\b(?:(?i:person ?[xyz])|(?i:person ?)?[1-9])\b`)
+	token = regexp.MustCompile(`[\pL\pN]+(?:['’-][\pL]+)*|[,.;]`)
+	// people finds their tags, by whether a lone digit is one.
+	people   = map[bool]*regexp.Regexp{false: regexp.MustCompile(`(?i)\bperson ?[xyz]\b`), true: regexp.MustCompile(`(?i)\b(?:person ?[xyz]|(?:person ?)?[1-9])\b`)}
 	ordinals = strings.Fields("first second third fourth fifth sixth seventh eighth ninth")
 )
 
-// named turns VisualCOMET's "1" and ATOMIC's "PersonX" into "first person", as the paper does.
-func named(sentence string) string {
-	return person.ReplaceAllStringFunc(sentence, func(tag string) string {
+// named turns ATOMIC's "PersonX", and a "1" if people are numbered, into "first person", as the paper does.
+func named(sentence string, numbered bool) string {
+	return people[numbered].ReplaceAllStringFunc(sentence, func(tag string) string {
 		last := strings.ToLower(tag[len(tag)-1:])
 		number, _ := strconv.Atoi(last)
 		return ordinals[max(number-1, strings.Index("xyz", last))] + " person"
@@ -107,18 +108,37 @@ func (p *Parser) verb(words []string) (verb string, rest []string) {
 	return "", nil
 }
 
-// Parse reads the first clause that has a known verb. One without a subject is given the one passed in.
-func (p *Parser) Parse(sentence, subject string) (s events.SSR, ok bool) {
-	if s, ok = p.graphs[jsonfile.Fold(named(sentence))]; ok {
-		if s.Roles = slices.Clone(s.Roles); !slices.ContainsFunc(s.Roles, func(r events.Role) bool { return r.Role == "Arg0" }) {
-			rest := s.Roles
-			s.Roles = nil
+// key is how a sentence's graph is found.
+func key(sentence string) string { return jsonfile.Fold(named(sentence, true)) }
+
+// Matched counts the distinct sentences of some stories, and those of them that have a graph.
+func (p *Parser) Matched(stories []Story) (matched, all int) {
+	seen := map[string]bool{}
+	for _, s := range stories {
+		for _, link := range slices.Concat([]Link{{Sentence: s.Event}}, s.Before, s.After) {
+			seen[key(link.Sentence)] = true
+		}
+	}
+	for sentence := range seen {
+		if _, ok := p.graphs[sentence]; ok {
+			matched++
+		}
+	}
+	return matched, len(seen)
+}
+
+// Parse reads the first clause that has a known verb. One without a subject is given the one passed in. Numbered is as in a Story.
+func (p *Parser) Parse(sentence, subject string, numbered bool) (s events.SSR, ok bool) {
+	if graph, ok := p.graphs[key(sentence)]; ok {
+		if s = vidsitu.Event(graph.Sense); !slices.ContainsFunc(graph.Roles, func(r events.Role) bool { return r.Role == "Arg0" }) {
 			vidsitu.Fill(&s, "Arg0", "", subject)
-			s.Roles = append(s.Roles, rest...)
+		}
+		for _, r := range graph.Roles {
+			vidsitu.Fill(&s, r.Role, "", strings.ReplaceAll(named(r.Text, numbered), "person person", "person"))
 		}
 		return s, true
 	}
-	words := token.FindAllString(strings.ToLower(named(sentence)), -1)
+	words := token.FindAllString(strings.ToLower(named(sentence, numbered)), -1)
 	for i, word := range words {
 		verb, rest := p.verb(words[i:])
 		// After these, a word is a noun.

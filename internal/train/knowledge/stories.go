@@ -16,6 +16,8 @@ import (
 type Story struct {
 	Event, Place  string
 	Before, After []Link
+	// Numbered says that a lone digit is a person, as in VisualCOMET.
+	Numbered bool
 }
 
 // Link is a sentence, and its relation to a story's event, from the earlier to the later.
@@ -69,7 +71,7 @@ func links(entry *jsonfile.Object, field string, label events.Label) (all []Link
 // visualComet puts intents on both sides, as the paper does.
 func visualComet(entry *jsonfile.Object) Story {
 	return Story{
-		Event: entry.Required("event"), Place: entry.Optional("place"),
+		Event: entry.Required("event"), Place: entry.Optional("place"), Numbered: true,
 		Before: append(links(entry, "before", events.Enables), links(entry, "intent", events.Causes)...),
 		After:  append(links(entry, "after", events.ReactionTo), links(entry, "intent", events.Causes)...),
 	}

@@ -11,6 +11,7 @@ import (
 	"situ/events/verbs"
 	"situ/features/hub"
 	"situ/features/xclip"
+	"situ/internal/nn"
 )
 
 // traitWeight is the spread that each trait is given, where a whole picture's is 1.
@@ -42,7 +43,7 @@ func (e *Examples) scaling() scaling {
 		s.mean[i] = float32(sum[i] / float64(len(windows)))
 	}
 	// Pictures have length 1. The floor keeps noise from being magnified where all are nearly the same.
-	s.gain = float32(1 / math.Sqrt(max(1-float64(dot(s.mean, s.mean)), 0.01)))
+	s.gain = float32(1 / math.Sqrt(max(1-float64(nn.Dot(s.mean, s.mean)), 0.01)))
 
 	var values []float64
 	for _, name := range slices.Sorted(maps.Keys(e.columns)) {
@@ -89,11 +90,9 @@ func (s scaling) unscale(weights []float32, bias float32) verbs.Numbers {
 	plain := slices.Clone(weights)
 	blas32.Scal(s.gain, vector(plain[:xclip.Dim]))
 	blas32.Scal(traitWeight, vector(plain[xclip.Dim:]))
-	return append(plain, bias-dot(plain[:xclip.Dim], s.mean))
+	return append(plain, bias-nn.Dot(plain[:xclip.Dim], s.mean))
 }
 
 func vector(values []float32) blas32.Vector {
 	return blas32.Vector{N: len(values), Inc: 1, Data: values}
 }
-
-func dot(a, b []float32) float32 { return blas32.Dot(vector(a), vector(b)) }

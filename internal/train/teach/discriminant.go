@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"situ/internal/nn"
 )
 
 // batch is how many examples become rows at a time.
@@ -128,11 +130,7 @@ func (g guess) shares(sharpness float64, into []float64) {
 	for class, score := range g.scores {
 		into[class] = sharpness*float64(score) + g.priors[class]
 	}
-	peak := floats.Max(into)
-	for class, logit := range into {
-		into[class] = math.Exp(logit - peak)
-	}
-	floats.Scale(1/floats.Sum(into), into)
+	nn.Shares(into)
 }
 
 // calibrate returns the sharpness that makes held-out guesses likeliest, and their loss with it.

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"situ/events/ssr"
+	"situ/internal/nn"
 )
 
 const (
@@ -44,7 +45,7 @@ func heldOut(folds [][][]float32) (cosines []float64) {
 		if rest := slices.Concat(slices.Concat(folds[:fold]...), slices.Concat(folds[fold+1:]...)); len(rest) > 0 {
 			centre := ssr.Pool(rest...)
 			for _, profile := range held {
-				cosines = append(cosines, float64(dot(profile, centre)))
+				cosines = append(cosines, float64(nn.Dot(profile, centre)))
 			}
 		}
 	}

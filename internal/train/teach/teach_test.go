@@ -19,6 +19,7 @@ import (
 	"situ/events/track"
 	"situ/events/verbs"
 	"situ/features/xclip"
+	"situ/internal/nn"
 	"situ/internal/train/clips"
 )
 
@@ -96,12 +97,12 @@ func TestTheFileHoldsWhatWasLearnt(t *testing.T) {
 	for i := 30; i < 39; i++ {
 		e := example(i).Events[0]
 		inputs := v.Taught.Inputs(e.Picture(), e.Traits)
-		logits := []float32{dot(inputs, v.Verbs[1].Learnt.Weights), dot(inputs, v.Verbs[0].Learnt.Weights), dot(inputs, v.Taught.None)}
+		logits := []float32{nn.Dot(inputs, v.Verbs[1].Learnt.Weights), nn.Dot(inputs, v.Verbs[0].Learnt.Weights), nn.Dot(inputs, v.Taught.None)}
 		assert.Equal(t, i%3, slices.Index(logits, slices.Max(logits)))
 	}
 	mop := v.Verbs[1].Learnt
-	assert.Greater(t, float64(dot(v.Taught.Profile(direction(0)), mop.Centre)), mop.Floor)
-	assert.Less(t, float64(dot(v.Taught.Profile(direction(2)), mop.Centre)), mop.Floor)
+	assert.Greater(t, float64(nn.Dot(v.Taught.Profile(direction(0)), mop.Centre)), mop.Floor)
+	assert.Less(t, float64(nn.Dot(v.Taught.Profile(direction(2)), mop.Centre)), mop.Floor)
 
 	slices.Reverse(seen)
 	_, again := learn(t, clips.Whole, seen)

@@ -180,19 +180,24 @@ func TestBadFiles(t *testing.T) {
 
 func TestFilms(t *testing.T) {
 	clips := []Clip{{ID: "b"}, {ID: "a"}}
-	films, err := parseFilms("\r\nrow\t Clip ID\tMovie\r\n\r\n0\ta\t\"Up\" Again\r\n1\tb\tDown\r\n", clips)
+	read := func(text string) ([]string, error) {
+		index := filepath.Join(t.TempDir(), "films.tsv")
+		require.NoError(t, os.WriteFile(index, []byte(text), 0o600))
+		return Films(index, clips)
+	}
+	films, err := read("\r\nrow\t Clip ID\tMovie\r\n\r\n0\ta\t\"Up\" Again\r\n1\tb\tDown\r\n")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"down", "upagain"}, films)
-	_, err = parseFilms("clip_id,movie\n", clips)
+	_, err = read("clip_id,movie\n")
 	require.ErrorContains(t, err, "the first line must name")
-	_, err = parseFilms("clip_id\tmovie\nb\tDown\na\n", clips)
+	_, err = read("clip_id\tmovie\nb\tDown\na\n")
 	require.ErrorContains(t, err, `no film for the clip "a"`)
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(sample, "clip_id\tmovie\nv_a_seg_b-_seg_5_15\tPorch\n")
-	f.Add(`{"index": 1, "ssrs": [{"verb": "run", "roles": [{"role": "Arg0", "text": "dog"}]}]}`, "")
-	f.Fuzz(func(t *testing.T, annotations, index string) {
+	f.Add(sample)
+	f.Add(`{"index": 1, "ssrs": [{"verb": "run", "roles": [{"role": "Arg0", "text": "dog"}]}]}`)
+	f.Fuzz(func(t *testing.T, annotations string) {
 		if values, err := jsonfile.Values([]byte(annotations)); err == nil {
 			runs, _ := parseRuns(values, "file")
 			Told{Runs: runs}.Windows()
@@ -205,10 +210,6 @@ func FuzzParse(f *testing.F) {
 		for _, c := range clips {
 			require.NotEmpty(t, c.ID)
 			require.Empty(t, c.Labels[relations.Centre])
-		}
-		if films, err := parseFilms(index, clips); err == nil {
-			require.Len(t, films, len(clips))
-			require.NotContains(t, films, "")
 		}
 	})
 }
