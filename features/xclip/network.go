@@ -2,8 +2,6 @@
 package xclip
 
 import (
-	"math"
-
 	"situ/features/picture"
 	"situ/internal/nn"
 )
@@ -86,16 +84,4 @@ func feedForward(layer nn.Scope, x *nn.Node) *nn.Node {
 	width := x.Shape.Last()
 	hidden := layer.Linear("mlp.fc1", layer.LayerNorm("layer_norm2", x, epsilon), 4*width).Apply(nn.QuickGELU)
 	return x.Add(layer.Linear("mlp.fc2", hidden, width))
-}
-
-// unit scales v to length 1, in place.
-func unit(v []float32) []float32 {
-	var sum float64
-	for _, value := range v {
-		sum += float64(value) * float64(value)
-	}
-	for i := range v {
-		v[i] /= float32(math.Sqrt(sum))
-	}
-	return v
 }

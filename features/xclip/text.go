@@ -41,7 +41,7 @@ func (t *Text) Embed(sentences ...string) ([][]float32, error) {
 	}
 	vectors := make([][]float32, len(sentences))
 	for i, result := range results {
-		vectors[i] = unit(slices.Clone(result[0][(len(tokens[i])-1)*Dim:][:Dim]))
+		vectors[i] = nn.Unit(slices.Clone(result[0][(len(tokens[i])-1)*Dim:][:Dim]))
 	}
 	return vectors, nil
 }

@@ -47,7 +47,7 @@ func (v *Video) Embed(clip [Frames]picture.View) ([][]float32, error) {
 // PerFrame turns the graph's output into a vector of length 1 for each frame.
 func PerFrame(output []float32) (vectors [][]float32) {
 	for vector := range slices.Chunk(output, Dim) {
-		vectors = append(vectors, unit(vector))
+		vectors = append(vectors, nn.Unit(vector))
 	}
 	return vectors
 }
@@ -56,11 +56,9 @@ func PerFrame(output []float32) (vectors [][]float32) {
 func Pooled(vectors [][]float32) []float32 {
 	sum := make([]float32, Dim)
 	for _, vector := range vectors {
-		for i, value := range vector {
-			sum[i] += value
-		}
+		nn.AddScaled(sum, 1, vector)
 	}
-	return unit(sum)
+	return nn.Unit(sum)
 }
 
 // Prepare waits until the tower is compiled.

@@ -107,7 +107,12 @@ func complete(ctx context.Context, db *store.Store, pages []store.Page) error {
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 3)) // Others need a connection too.
 	for i, p := range pages {
 		if !summary(p.Summary).sound() {
-			group.Go(func() (err error) { pages[i].Summary, err = summarise(ctx, db, p); return err })
+			group.Go(func() (err error) {
+				if err = ctx.Err(); err == nil {
+					pages[i].Summary, err = summarise(ctx, db, p)
+				}
+				return err
+			})
 		}
 	}
 	return group.Wait()

@@ -70,7 +70,8 @@ type Embedded struct {
 // Embeddings yields those of a run's events, with indexes from first up to end, that have a model's vectors.
 // Each is valid for one turn of the loop, and has its Told only if that is asked for.
 func (s *Store) Embeddings(ctx context.Context, r Run, first, end int, model string, told bool) iter.Seq2[Embedded, error] {
-	return query(ctx, s, func(rows *sql.Rows, e *Embedded) error {
+	// These are short and many, and the driver would watch the context at each row.
+	return query(context.WithoutCancel(ctx), s, func(rows *sql.Rows, e *Embedded) error {
 		var at sql.NullInt64
 		err := rows.Scan(&e.Index, &at, &e.Spans, &e.Vectors, &e.Told)
 		if at.Valid {
