@@ -16,8 +16,8 @@ import (
 const (
 	dim       = xclip.Dim
 	codeBytes = dim / 8
-	// codeError times a code's scale and the query's length is the estimate's standard error.
-	codeError = 0.64
+	// These, times a code's scale and the query's length, are the standard errors of timesCode and of roughly.
+	codeError, roughError = 0.64, 0.97
 )
 
 var blas gonum.Implementation
@@ -62,8 +62,10 @@ type probe struct {
 	fine     [dim]int32
 	fineUnit float32
 	// planes holds it in three bits a value, in steps of step.
-	planes [dim / 64][3]uint64
+	planes [3][dim / 64]uint64
 	step   float32
+	// rough is the scale by which the last plane alone, its signs, stands for it.
+	rough float32
 }
 
 func newProbe(direction []float32) *probe {
@@ -75,10 +77,10 @@ func newProbe(direction []float32) *probe {
 		p.fine[i] = int32(math.Round(float64(value / p.fineUnit)))
 		level := uint64(min(max(math.Floor(float64(value/p.step))+4, 0), 7))
 		for b := range 3 {
-			p.planes[i/64][b] |= level >> b & 1 << (i % 64)
+			p.planes[b][i/64] |= level >> b & 1 << (i % 64)
 		}
 	}
-	p.step /= shrinkage
+	p.step, p.rough = p.step/shrinkage, p.length*p.length/max(blas.Sasum(dim, v[:], 1), 1e-12)
 	return p
 }
 
@@ -96,12 +98,19 @@ func (p *probe) timesCentre(centre *[dim]byte) float32 {
 
 // timesCode multiplies by a code's signs.
 func (p *probe) timesCode(code *[codeBytes]byte) float32 {
-	var low, middle, high int
-	for i := range p.planes {
-		word, planes := binary.LittleEndian.Uint64(code[8*i:]), &p.planes[i]
-		low += bits.OnesCount64(word ^ planes[0])
-		middle += bits.OnesCount64(word ^ planes[1])
-		high += bits.OnesCount64(word ^ planes[2])
-	}
-	return float32(7*dim/2-low-2*middle-4*high) * p.step
+	return float32(7*dim/2-distance(code, &p.planes[0])-2*distance(code, &p.planes[1])-4*distance(code, &p.planes[2])) * p.step
+}
+
+// roughly is timesCode in a third of the time.
+func (p *probe) roughly(code *[codeBytes]byte) float32 {
+	return float32(dim-2*distance(code, &p.planes[2])) * p.rough
+}
+
+// distance counts the bits that differ. It is most of a query's work, so it is unrolled.
+func distance(code *[codeBytes]byte, plane *[dim / 64]uint64) int {
+	le := binary.LittleEndian
+	return bits.OnesCount64(le.Uint64(code[0:])^plane[0]) + bits.OnesCount64(le.Uint64(code[8:])^plane[1]) +
+		bits.OnesCount64(le.Uint64(code[16:])^plane[2]) + bits.OnesCount64(le.Uint64(code[24:])^plane[3]) +
+		bits.OnesCount64(le.Uint64(code[32:])^plane[4]) + bits.OnesCount64(le.Uint64(code[40:])^plane[5]) +
+		bits.OnesCount64(le.Uint64(code[48:])^plane[6]) + bits.OnesCount64(le.Uint64(code[56:])^plane[7])
 }

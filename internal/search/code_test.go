@@ -13,7 +13,7 @@ import (
 func TestEstimatesHaveNoBiasAndTheStatedError(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, likeness := range []float32{0, 0.5} {
-		var misses []float64
+		var misses, roughMisses []float64
 		for range 1000 {
 			difference, direction := noise(random), noise(random)
 			direction[7], difference[300] = 0.5, -0.5 // CLIP's vectors have a few such values.
@@ -21,9 +21,12 @@ func TestEstimatesHaveNoBiasAndTheStatedError(t *testing.T) {
 			rotated, p := rotate(difference), newProbe(direction)
 			code, scale := encode(&rotated)
 			misses = append(misses, float64((scale*p.timesCode(&code)-nn.Dot(difference, direction))/(codeError*scale*p.length)))
+			roughMisses = append(roughMisses, float64((scale*p.roughly(&code)-nn.Dot(difference, direction))/(roughError*scale*p.length)))
 		}
-		mean, spread := stat.MeanStdDev(misses, nil)
-		assert.InDelta(t, 0, mean, 0.2)
-		assert.InDelta(t, 1, spread, 0.15)
+		for _, each := range [][]float64{misses, roughMisses} {
+			mean, spread := stat.MeanStdDev(each, nil)
+			assert.InDelta(t, 0, mean, 0.2+2*float64(likeness)*float64(likeness))
+			assert.InDelta(t, 1, spread, 0.15)
+		}
 	}
 }

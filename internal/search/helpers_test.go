@@ -141,7 +141,7 @@ func exactly(t testing.TB, e *Engine, texts []string) (all [][]Hit) {
 		}
 		for stored, err := range e.db.Embeddings(t.Context(), p.run.Value(), p.number*store.PageEvents, (p.number+1)*store.PageEvents, videoModel, false) {
 			require.NoError(t, err)
-			picture := pictureOf(stored)
+			picture := pictureOf(stored.Vectors)
 			for q := range texts {
 				bounds[q][place][0] = max(bounds[q][place][0], nn.Dot(picture, directions[q])+told[q][stored.Index%store.PageEvents])
 			}

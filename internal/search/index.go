@@ -2,7 +2,8 @@ package search
 
 import (
 	"context"
-	"runtime"
+	"os"
+	"runtime/debug"
 	"slices"
 	"unique"
 
@@ -11,8 +12,12 @@ import (
 	"situ/sinks/store"
 )
 
-// pagesAtOnce bounds a read, and a transaction.
-const pagesAtOnce = 256
+const (
+	// pagesAtOnce bounds a read, and a transaction.
+	pagesAtOnce = 256
+	// manyPages take about 200 MB.
+	manyPages = 40_000
+)
 
 type pageKey struct {
 	run    unique.Handle[store.Run]
@@ -61,6 +66,10 @@ func (x *index) refresh(ctx context.Context, db *store.Store) error {
 		for _, p := range changed {
 			x.put(page{pageKey{unique.Make(p.Run), p.Number}, p.Stamp, p.Summary})
 		}
+		// The collector's usual headroom would be a waste beside a large index, which is never garbage.
+		if len(x.pages) > manyPages && os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(8)
+		}
 		if len(changed) < pagesAtOnce {
 			return nil
 		}
@@ -73,7 +82,7 @@ func (x *index) put(p page) {
 	} else {
 		x.places[p.pageKey], x.pages = len(x.pages), append(x.pages, p)
 	}
-	for t := range p.postings() {
+	for t := range p.terms() {
 		x.terms[t] = true
 	}
 	x.sources[p.run.Value().Source], x.stamp = true, p.stamp
@@ -104,7 +113,7 @@ func (x *index) sweep(ctx context.Context, db *store.Store) error {
 // complete gives a summary to each page that has no sound one.
 func complete(ctx context.Context, db *store.Store, pages []store.Page) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 3)) // Others need a connection too.
+	group.SetLimit(readers)
 	for i, p := range pages {
 		if !summary(p.Summary).sound() {
 			group.Go(func() (err error) {

@@ -80,14 +80,14 @@ func (r *ranking) nearby(ctx context.Context, run unique.Handle[store.Run], seed
 	return n, err
 }
 
-// delimit finds the moment about a series of events, and takes its events. It gives nil if they have just been deleted.
+// delimit finds the moment about a series of events, and takes its events. It gives nil if one has just been deleted, or lies just outside the time range.
 func (r *ranking) delimit(ctx context.Context, run unique.Handle[store.Run], seeds []int, score float32) (*moment, error) {
 	m, last := &moment{run: run.Value()}, len(seeds)-1
 	var stretch [2]int
 	best, level := math.Inf(-1), 0.0
 	for k, seed := range seeds {
 		n, err := r.nearby(ctx, run, seed, &r.parts[k])
-		peak := moments.Peak(n.steps, func(i int) bool { return n.events[i] == seed })
+		peak := moments.Peak(n.steps, func(i int) bool { return n.events[i] == seed && r.holds(n.times[i]) })
 		if err != nil || peak < 0 {
 			return nil, err
 		}

@@ -153,7 +153,7 @@ func (e *Engine) planExample(ctx context.Context, p *plan, id string) error {
 		if err != nil {
 			return err
 		}
-		like := part{direction: pictureOf(stored), offset: -exampleWeight * exampleLevel}
+		like := part{direction: pictureOf(stored.Vectors), offset: -exampleWeight * exampleLevel}
 		blas.Sscal(dim, exampleWeight, like.direction, 1)
 		like.probe = newProbe(like.direction)
 		if len(record.SSRs) > 0 {

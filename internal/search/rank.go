@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"container/heap"
 	"context"
 	"math"
@@ -9,6 +10,9 @@ import (
 	"sync"
 	"unique"
 
+	"golang.org/x/sync/errgroup"
+
+	"situ/events"
 	"situ/internal/nn"
 	"situ/sinks/store"
 )
@@ -19,7 +23,9 @@ const (
 	// An event is read if it could lead by being so many standard errors over its estimate.
 	doubt = 2.75
 	// After maxReads events, as among many that are all alike, a query makes do with the best of those.
-	maxReads = 4000
+	maxReads, behind = 2000, 2
+	// So many leads are read together, over so many of the store's connections.
+	readsAtOnce, readers = 96, 3
 	// In "A then B", B comes within horizon events, each of which costs it waitCost.
 	horizon, waitCost = 30, 0.0003
 )
@@ -37,7 +43,8 @@ type lead struct {
 
 // The stages of a lead.
 const (
-	wholePage = iota
+	roughPage = iota
+	finePage
 	estimated
 	read
 )
@@ -82,16 +89,10 @@ func (r *ranking) scan() [][maxParts]float32 {
 				p := &r.index.pages[place]
 				allowed := r.allowed(p)
 				for k := range r.parts {
-					best := never
-					if allowed != 0 {
-						scores := r.parts[k].estimate(p.summary, r.doubt)
-						for _, i := range allowed.all() {
-							if scores[i] > best {
-								best = scores[i]
-							}
-						}
+					if bounds[place][k] = never; allowed != 0 {
+						told := r.parts[k].told(p.summary)
+						bounds[place][k] = p.bound(&told, allowed, r.parts[k].probe, r.doubt)
 					}
-					bounds[place][k] = best
 				}
 			}
 		})
@@ -127,48 +128,56 @@ func mean(values []float32) (sum float32) {
 
 // next returns the best moment that is left, or nil.
 func (r *ranking) next(ctx context.Context) (m *moment, err error) {
-	for m == nil && err == nil && len(r.leads) > 0 && r.reads > -maxReads {
-		l := heap.Pop(&r.leads).(lead)
-		p := &r.index.pages[l.place]
-		seeds := make([]int, len(r.parts))
-		for k := range seeds {
-			seeds[k] = p.number*store.PageEvents + int(l.events[k])
+	var unread []lead
+	for m == nil && err == nil && r.reads > -maxReads {
+		// Reading waits for a batch, or until it could change which lead comes next.
+		if len(unread) == readsAtOnce || len(unread) > 0 && (len(r.leads) == 0 || r.leads[0].stage == read) {
+			err, unread = r.read(ctx, unread), unread[:0]
+			continue
 		}
-		switch {
-		case l.stage == wholePage:
-			r.open(l.place)
+		if len(r.leads) == 0 {
+			break
+		}
+		l := heap.Pop(&r.leads).(lead)
+		if l.stage < estimated {
+			r.open(l)
 			err = ctx.Err()
-		case r.isTaken(p.run, seeds[0], seeds[len(seeds)-1]+1):
-		case l.stage == read:
-			m, err = r.delimit(ctx, p.run, seeds, l.score)
+			continue
+		}
+		switch run, seeds := r.seeds(l); {
+		case r.isTaken(run, seeds[0], seeds[len(seeds)-1]+1):
+		case l.stage == estimated:
+			unread = append(unread, l)
 		default:
-			before := r.reads
-			if l.score, err = r.read(ctx, p, seeds); l.score > never {
-				l.stage = read
-				heap.Push(&r.leads, l)
-			}
-			if before > 0 && r.reads <= 0 {
-				r.settle()
-			}
+			m, err = r.delimit(ctx, run, seeds, l.score)
 		}
 	}
 	return m, err
+}
+
+// seeds returns the indexes of a lead's events.
+func (r *ranking) seeds(l lead) (run unique.Handle[store.Run], seeds []int) {
+	p := &r.index.pages[l.place]
+	for _, event := range l.events[:len(r.parts)] {
+		seeds = append(seeds, p.number*store.PageEvents+int(event))
+	}
+	return p.run, seeds
 }
 
 // settle ranks the leads that have been read before all others, which come in only if those run out.
 func (r *ranking) settle() {
 	for i := range r.leads {
 		if r.leads[i].stage != read {
-			r.leads[i].score -= 2
+			r.leads[i].score -= behind
 		}
 	}
 	heap.Init(&r.leads)
 }
 
 // open makes a lead of the best series of events that ends at each of a page's.
-func (r *ranking) open(place int32) {
+func (r *ranking) open(whole lead) {
 	const n = store.PageEvents
-	p := &r.index.pages[place]
+	p := &r.index.pages[whole.place]
 	pages := [2]*page{1: p}
 	if len(r.parts) > 1 {
 		pages[0] = r.index.at(p.run, p.number*n-1)
@@ -202,34 +211,64 @@ func (r *ranking) open(place int32) {
 		}
 		series = longer
 	}
+	// Most pages prove to be behind others, and never come up again.
+	best := slices.MaxFunc(series[n:], func(a, b lead) int { return cmp.Compare(a.score, b.score) }).score
+	if whole.stage == roughPage && len(r.leads) > 0 && best < r.leads[0].score {
+		r.push(lead{score: best, place: whole.place, stage: finePage})
+		return
+	}
 	for _, l := range series[n:] {
-		if l.place, l.stage = place, estimated; l.score > never {
-			heap.Push(&r.leads, l)
-		}
+		l.place, l.stage = whole.place, estimated
+		r.push(l)
 	}
 }
 
-// read returns the true score of a series of events, or never if one does not fit or is gone.
-func (r *ranking) read(ctx context.Context, p *page, seeds []int) (total float32, err error) {
-	for k, seed := range seeds {
-		score := never
-		r.reads--
-		for e, err := range r.db.Embeddings(ctx, p.run.Value(), seed, seed+1, videoModel, false) {
-			if err != nil {
-				return never, err
-			}
-			if r.holds(e.Time) {
-				score = nn.Dot(pictureOf(e), r.parts[k].direction) + r.parts[k].told(r.index.at(p.run, seed).summary)[seed%store.PageEvents]
-			}
-		}
-		if !(score >= r.floor) {
-			return never, nil
-		}
-		if total += score / float32(len(seeds)); k > 0 {
-			total -= waitCost * float32(seed-seeds[k-1]-1)
+func (r *ranking) push(l lead) {
+	if l.stage != read && r.reads <= 0 {
+		l.score -= behind
+	}
+	if l.score > never {
+		heap.Push(&r.leads, l)
+	}
+}
+
+// read gives leads their true scores. It drops one whose event does not fit, or is gone.
+func (r *ranking) read(ctx context.Context, unread []lead) error {
+	var ids []string
+	for _, l := range unread {
+		run, seeds := r.seeds(l)
+		for _, seed := range seeds {
+			ids = append(ids, events.ID(run.Value().Source, run.Value().ID, seed))
 		}
 	}
-	return total, nil
+	products := slices.Repeat([]float32{never}, len(ids))
+	var group errgroup.Group
+	for from, share := 0, len(ids)/readers+1; from < len(ids); from += share {
+		group.Go(func() error {
+			return r.db.Vectors(ctx, ids[from:min(from+share, len(ids))], videoModel, func(i int, vectors []byte) {
+				products[from+i] = nn.Dot(pictureOf(vectors), r.parts[(from+i)%len(r.parts)].direction)
+			})
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i, l := range unread {
+		run, seeds := r.seeds(l)
+		l.stage, l.score = read, -waitCost*float32(seeds[len(seeds)-1]-seeds[0]-(len(seeds)-1))
+		for k, seed := range seeds {
+			score := products[i*len(seeds)+k] + r.parts[k].told(r.index.at(run, seed).summary)[seed%store.PageEvents]
+			if l.score += score / float32(len(seeds)); !(score >= r.floor) {
+				l.score = never
+			}
+		}
+		r.push(l)
+	}
+	if r.reads > 0 && r.reads <= len(ids) {
+		r.settle()
+	}
+	r.reads -= len(ids)
+	return nil
 }
 
 func (r *ranking) isTaken(run unique.Handle[store.Run], first, end int) bool {

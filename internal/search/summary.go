@@ -10,6 +10,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sort"
 	"time"
 
 	"situ/events"
@@ -20,7 +21,7 @@ import (
 )
 
 // summary stands for a page's events, in the same little-endian bytes on disk and in memory. After its head
-// comes an entry for each event that has vectors, and then each term with the set of the events that have it.
+// comes an entry for each event that has vectors, and then, in order, each term with the set of the events that have it.
 type summary []byte
 
 // summaryFormat changes with the layout, the terms or the video model. Summaries of another are made again.
@@ -64,8 +65,8 @@ var le = binary.LittleEndian
 var videoModel = hub.XCLIP.String()
 
 // pictureOf returns the one vector that stands for an event.
-func pictureOf(e store.Embedded) []float32 {
-	return xclip.Pooled(slices.Collect(slices.Chunk(nn.FromHalves(e.Vectors), dim)))
+func pictureOf(vectors []byte) []float32 {
+	return xclip.Pooled(slices.Collect(slices.Chunk(nn.FromHalves(vectors), dim)))
 }
 
 func summarise(ctx context.Context, db *store.Store, p store.Page) (summary, error) {
@@ -86,7 +87,7 @@ func summarise(ctx context.Context, db *store.Store, p store.Page) (summary, err
 		if err := json.Unmarshal(e.Told, &[]any{&ssrs, &entities}); err != nil {
 			return nil, fmt.Errorf("event %s: %w", events.ID(p.Source, p.ID, e.Index), err)
 		}
-		picture := rotate(pictureOf(e))
+		picture := rotate(pictureOf(e.Vectors))
 		if math.IsNaN(float64(picture[0])) {
 			continue
 		}
@@ -160,9 +161,9 @@ func (s summary) entry(rank int) *[entryBytes]byte {
 	return (*[entryBytes]byte)(s[headBytes+rank*entryBytes:])
 }
 
-func (s summary) postings() iter.Seq2[term, set] {
-	return func(yield func(term, set) bool) {
-		for rest := s[s.atPostings():]; len(rest) > 0 && yield(term(le.Uint64(rest)), set(le.Uint64(rest[8:]))); {
+func (s summary) terms() iter.Seq[term] {
+	return func(yield func(term) bool) {
+		for rest := s[s.atPostings():]; len(rest) > 0 && yield(term(le.Uint64(rest))); {
 			rest = rest[postingBytes:]
 		}
 	}
@@ -170,9 +171,11 @@ func (s summary) postings() iter.Seq2[term, set] {
 
 // having returns the events that have any of some terms.
 func (s summary) having(terms []term) (found set) {
-	for t, events := range s.postings() {
-		if slices.Contains(terms, t) {
-			found |= events
+	postings := s[s.atPostings():]
+	for _, t := range terms {
+		at := postingBytes * sort.Search(len(postings)/postingBytes, func(i int) bool { return term(le.Uint64(postings[i*postingBytes:])) >= t })
+		if at < len(postings) && term(le.Uint64(postings[at:])) == t {
+			found |= set(le.Uint64(postings[at+8:]))
 		}
 	}
 	return found
@@ -193,12 +196,32 @@ func (s summary) during(from, to int64) (found set) {
 	return found
 }
 
+func (s summary) timesCentre(p *probe) float32 {
+	return p.timesCentre((*[dim]byte)(s[atCentre:])) * math.Float32frombits(le.Uint32(s[atCentreUnit:]))
+}
+
+func (s summary) scaleUnit() float32 { return math.Float32frombits(le.Uint32(s[atScaleUnit:])) }
+
 // estimate adds to each event's score its picture's product with a probe, and so many standard errors.
 func (s summary) estimate(scores *[store.PageEvents]float32, p *probe, errors float32) {
-	centre := p.timesCentre((*[dim]byte)(s[atCentre:])) * math.Float32frombits(le.Uint32(s[atCentreUnit:]))
-	unit, margin := math.Float32frombits(le.Uint32(s[atScaleUnit:])), errors*codeError*p.length
+	centre, unit, margin := s.timesCentre(p), s.scaleUnit(), errors*codeError*p.length
 	for rank, i := range s.present().all() {
 		entry := s.entry(rank)
 		scores[i] += centre + unit*float32(entry[atScale])*(p.timesCode((*[codeBytes]byte)(entry[:]))+margin)
 	}
+}
+
+// bound is a rough and quick form of the highest that estimate would leave among some events.
+func (s summary) bound(scores *[store.PageEvents]float32, among set, p *probe, errors float32) float32 {
+	best, unit, margin := never, s.scaleUnit(), errors*roughError*p.length
+	for rest, entries := s.present(), s[headBytes:]; rest != 0; rest, entries = rest&(rest-1), entries[entryBytes:] {
+		if among&rest&-rest != 0 {
+			entry := (*[entryBytes]byte)(entries)
+			score := scores[bits.TrailingZeros64(uint64(rest))%store.PageEvents] + unit*float32(entry[atScale])*(p.roughly((*[codeBytes]byte)(entry[:]))+margin)
+			if score > best {
+				best = score
+			}
+		}
+	}
+	return best + s.timesCentre(p)
 }

@@ -81,3 +81,24 @@ func (s *Store) Embeddings(ctx context.Context, r Run, first, end int, model str
 	}, `SELECT idx, time_ms, spans, vectors, iif(?, json_extract(record, '$.ssrs', '$.entities'), NULL) FROM events JOIN features USING (id)
 		WHERE source = ? AND run = ? AND idx >= ? AND idx < ? AND model = ? ORDER BY idx`, told, r.Source, r.ID, first, end, model)
 }
+
+// Vectors lends to use a model's vectors for each of some events that has them, with its place among the ids.
+func (s *Store) Vectors(ctx context.Context, ids []string, model string, use func(int, []byte)) error {
+	list, err := json.Marshal(ids)
+	if err != nil {
+		return err
+	}
+	for _, err := range query(context.WithoutCancel(ctx), s, func(rows *sql.Rows, place *int) error {
+		var vectors sql.RawBytes
+		err := rows.Scan(place, &vectors)
+		if err == nil {
+			use(*place, vectors)
+		}
+		return err
+	}, `SELECT key, vectors FROM json_each(?) CROSS JOIN features ON features.id = value AND model = ?`, string(list), model) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
