@@ -114,7 +114,7 @@ func (e *Engine) find(ctx context.Context, q Query, floor float32, count int) (f
 func (q Query) limit() int { return cmp.Or(q.Limit, DefaultLimit) }
 
 func (e *Engine) newRanking(p *plan, floor float32) *ranking {
-	r := &ranking{plan: p, db: e.db, index: e.index, floor: floor, doubt: doubt, reads: maxReads, taken: map[unique.Handle[store.Run]][][2]int{}}
+	r := &ranking{plan: p, db: e.db, index: e.index, floor: floor, doubt: doubt, reads: maxReads, opens: maxOpens / len(p.parts) / len(p.parts), taken: map[unique.Handle[store.Run]][][2]int{}}
 	if x := p.example; x != nil {
 		const beside = 2 // Its neighbours show the same thing.
 		r.taken[unique.Make(store.Run{Source: x.Source, ID: x.Run})] = [][2]int{{x.Index - beside, x.Index + 1 + beside}}

@@ -22,8 +22,8 @@ const (
 	fits = 0.07
 	// An event is read if it could lead by being so many standard errors over its estimate.
 	doubt = 2.75
-	// After maxReads events, as among many that are all alike, a query makes do with the best of those.
-	maxReads, behind = 2000, 2
+	// After maxReads events or maxOpens pages, as among many that are all alike, a query makes do with the best of those.
+	maxReads, maxOpens, behind = 2000, 16_000, 2
 	// So many leads are read together, over so many of the store's connections.
 	readsAtOnce, readers = 96, 3
 	// In "A then B", B comes within horizon events, each of which costs it waitCost.
@@ -69,9 +69,9 @@ type ranking struct {
 	*plan
 	db    *store.Store
 	index *index
-	// floor is the least score of a hit's parts. doubt and reads start as the constants.
+	// floor is the least score of a hit's parts. doubt, reads and opens start from the constants.
 	floor, doubt float32
-	reads        int
+	reads, opens int
 	leads        leads
 	// taken holds the stretches of events, from first up to end, that are in a hit already.
 	taken map[unique.Handle[store.Run]][][2]int
@@ -87,6 +87,9 @@ func (r *ranking) scan() [][maxParts]float32 {
 		group.Go(func() {
 			for place := from; place < min(from+share, len(bounds)); place++ {
 				p := &r.index.pages[place]
+				if r.sources == nil && !r.timed() {
+					p.fetch()
+				}
 				allowed := r.allowed(p)
 				for k := range r.parts {
 					if bounds[place][k] = never; allowed != 0 {
@@ -141,6 +144,9 @@ func (r *ranking) next(ctx context.Context) (m *moment, err error) {
 		l := heap.Pop(&r.leads).(lead)
 		if l.stage < estimated {
 			r.open(l)
+			if r.opens--; r.opens == 0 {
+				r.settle(finePage)
+			}
 			err = ctx.Err()
 			continue
 		}
@@ -164,10 +170,10 @@ func (r *ranking) seeds(l lead) (run unique.Handle[store.Run], seeds []int) {
 	return p.run, seeds
 }
 
-// settle ranks the leads that have been read before all others, which come in only if those run out.
-func (r *ranking) settle() {
+// settle puts the leads before a stage behind all others, so that they come in only if those run out.
+func (r *ranking) settle(stage uint8) {
 	for i := range r.leads {
-		if r.leads[i].stage != read {
+		if r.leads[i].stage < stage {
 			r.leads[i].score -= behind
 		}
 	}
@@ -265,7 +271,7 @@ func (r *ranking) read(ctx context.Context, unread []lead) error {
 		r.push(l)
 	}
 	if r.reads > 0 && r.reads <= len(ids) {
-		r.settle()
+		r.settle(read)
 	}
 	r.reads -= len(ids)
 	return nil

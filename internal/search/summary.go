@@ -151,6 +151,16 @@ func (s summary) sound() bool {
 	return len(s) >= headBytes && s[0] == summaryFormat && len(s) >= s.atPostings() && (len(s)-s.atPostings())%postingBytes == 0
 }
 
+// fetch asks for each of its cache lines at once. A scan otherwise waits for memory, line by line.
+//
+//go:noinline
+func (s summary) fetch() (sum byte) {
+	for i := 0; i < len(s); i += 64 {
+		sum += s[i]
+	}
+	return sum
+}
+
 func (s summary) present() set { return set(le.Uint64(s[atPresent:])) }
 
 func (s summary) atPostings() int {
