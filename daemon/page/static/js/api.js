@@ -51,8 +51,7 @@ async function request(address, options) {
   const body = response.headers.get("Content-Type")?.includes("json") && text ? JSON.parse(text) : undefined;
   if (response.ok) return body;
   if (response.status === 401) access.dispatchEvent(new Event("refused"));
-  const causes = (body?.errors ?? []).map((/** @type {{message: string}} */ cause) => cause.message);
-  throw new Failure(response.status, [body?.detail ?? `situ answered with status ${response.status}`, ...causes].join(": "));
+  throw new Failure(response.status, body?.detail ?? `the server answered with status ${response.status}`);
 }
 
 /**

@@ -14,7 +14,7 @@ const banner = part("#condition");
  * @param {"bad" | "warn" | "info"} [tone]
  */
 function say(text = "", tone = "info") {
-  if (banner.textContent !== text) fill(banner, text && h("p", { class: `banner ${tone}` }, icon("warning"), text));
+  if (banner.textContent !== text) fill(banner, text && h("p", { class: `banner ${tone}` }, icon(tone === "info" ? "clock" : "warning"), text));
 }
 
 /** @param {Status} status */
@@ -23,8 +23,7 @@ function show({ health, token, version }) {
   part("#version").textContent = version;
   // Cameras show their own troubles.
   const problems = health.problems.filter((problem) => !problem.startsWith("cameras "));
-  if (health.phase === "loading") say("situ is loading its models. The first start downloads about 1 GB.");
-  else say(problems.map(sentence).join(" "), health.status === "failing" ? "bad" : "warn");
+  say(problems.map(sentence).join(" "), health.status === "failing" ? "bad" : "warn");
 }
 
 /** @param {AbortSignal} signal */
@@ -36,7 +35,8 @@ export function watchCondition(signal) {
       document.body.classList.remove("lost");
     } catch (error) {
       if (!(error instanceof Failure) || error.status === 401) throw error;
-      say("The connection to situ is lost, so what you see is out of date. Trying again…", "bad");
+      if (error.status === 503) say(sentence(error.message));
+      else say("The connection to situ is lost, so what you see is out of date. Trying again…", "bad");
       document.body.classList.add("lost");
     }
   }, 3, signal)();

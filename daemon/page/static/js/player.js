@@ -10,46 +10,44 @@ import { position, sentence, telling } from "./words.js";
 
 /** The events on each side of the moment that are told as the video plays. */
 const TOLD = 60;
+/** The seconds that a clip has at least, where the file itself cannot be played. */
+const SHORTEST = 8;
 
 /** @type {{id: string, life: AbortController} | undefined} */
 let playing;
-/** Whether the history has the view under the player as its previous entry. */
-let overView = false;
-let started = false;
 
 /**
  * @param {string} id An event's.
  * @param {Span} span
  */
 export function playLink(id, { start, end }) {
-  return amended({ play: id, start, end });
+  return amended({ play: id, start, end: Math.max(end, start + SHORTEST) });
 }
 
 /**
  * Opens or closes the player as an address says, and takes the player's values out of it.
  * @param {URLSearchParams} params
+ * @param {boolean} overView Whether Back leads to a view of this page.
  */
-export function showPlayer(params) {
+export function showPlayer(params, overView) {
   const [id, start, end] = ["play", "start", "end"].map((name) => {
     const value = params.get(name);
     params.delete(name);
     return value;
   });
-  if (id !== playing?.id) {
-    playing?.life.abort();
-    playing = id ? { id, life: new AbortController() } : undefined;
-    overView = started;
-    if (playing) open(playing.id, { start, end }, playing.life.signal);
-  }
-  started = true;
+  if (id === playing?.id) return;
+  playing?.life.abort();
+  playing = id ? { id, life: new AbortController() } : undefined;
+  if (playing) open(playing.id, { start, end }, overView, playing.life.signal);
 }
 
 /**
  * @param {string} id
  * @param {{start: string | null, end: string | null}} span
+ * @param {boolean} overView
  * @param {AbortSignal} signal
  */
-async function open(id, span, signal) {
+async function open(id, span, overView, signal) {
   const title = h("span", {}, "Video");
   const video = h("video", { controls: true, autoplay: true, playsinline: true });
   const caption = h("p", { class: "caption" });
@@ -96,8 +94,7 @@ async function open(id, span, signal) {
  */
 function start(video, playback, fail, signal) {
   let { url, offset } = playback;
-  // Relative, like every other address, so that a proxy may serve the page under a path.
-  const play = () => set(video, { src: url.replace(/^\//, "") });
+  const play = () => set(video, { src: url });
   const refused = () => {
     if (url.split("#")[0] === playback.clip.split("#")[0]) return fail("this video cannot be played");
     [url, offset] = [playback.clip, playback.clip_offset];

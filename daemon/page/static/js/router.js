@@ -27,10 +27,15 @@ addEventListener("scroll", () => current?.view && scrolled.set(history.state, sc
 
 /** @param {Error} error */
 function failure(error) {
-  const absent = error instanceof Failure && error.status === 404;
+  const status = error instanceof Failure && error.status;
+  if (status === 503) {
+    const text = "A first start downloads about 1 GB of models. This page carries on by itself.";
+    return { title: "Waiting", element: blank("clock", h("h1", {}, "Waiting for situ"), text) };
+  }
+  const absent = status === 404;
   const title = absent ? "Not found" : "This did not load";
   const action = absent ? linkButton("Go to the cameras", link("cameras")) : button("Try again", { onclick: reload });
-  return { title, element: h("div", {}, blank("warning", h("h1", {}, title), sentence(error.message), action)) };
+  return { title, element: blank("warning", h("h1", {}, title), sentence(error.message), action) };
 }
 
 /**
@@ -56,14 +61,15 @@ function present(view) {
 export function interrupt(view) {
   current?.life.abort();
   current = undefined;
-  for (const dialog of document.querySelectorAll("dialog")) dialog.remove();
+  showPlayer(new URLSearchParams(), false);
+  document.querySelector("dialog")?.close();
   present(view);
 }
 
 export async function route() {
   if (!history.state) history.replaceState(Math.random(), "");
   const { view: name, params } = here();
-  showPlayer(params);
+  showPlayer(params, Boolean(current));
   const query = String(params);
   if (current?.name === name && (current.query === query || current.view?.update?.(params))) {
     current.query = query;

@@ -31,6 +31,11 @@ export function isCamera(source) {
   return source.kind === "camera";
 }
 
+/** @param {Source} source */
+export function canChange(source) {
+  return source.origin === "api" || source.origin === "config";
+}
+
 /**
  * A camera's events are known by the clock, and a file's by their place in it.
  * @param {Span} span

@@ -9,7 +9,7 @@
  * @typedef {Span & {
  *   id: string, source: string, index: number, time_source?: string, state: string, reason?: string, quality?: string,
  *   text: string, ssrs: SSR[], entities: Entity[], relations?: Relation[], models: Record<string, string>,
- *   picture: boolean, corrected?: string,
+ *   picture: boolean, playable: boolean, corrected?: string,
  * }} Event
  * @typedef {{events: Event[], older?: string, newer?: string, more_older: boolean, more_newer: boolean}} EventPage
  * @typedef {{name: string, corners: number[][]}} Zone
@@ -17,11 +17,11 @@
  *   name: string, uri: string, kind: string, origin: string, state: string, error?: string,
  *   pictures: boolean, playable: boolean, zones: Zone[], latest?: Event, latest_picture?: string,
  * }} Source
- * @typedef {Span & {source: string, score: number, event: string, text: string}} Hit
+ * @typedef {Span & {source: string, score: number, event: string, text: string, playable: boolean}} Hit
  * @typedef {{id: string, rule: string, source: string, time: string, time_source?: string, offset?: number, text: string, events: string[]}} Alert
  * @typedef {{
- *   version: string, token: boolean, protocols: string[], folders: string[],
- *   health: {status: string, phase: string, problems: string[]},
+ *   version: string, token: boolean, protocols: string[], folders: string[], rules: string[],
+ *   health: {status: string, problems: string[]},
  * }} Status
  * @typedef {Record<string, string | number | boolean | string[] | null | undefined>} Query
  */

@@ -69,6 +69,7 @@ const REASONS = {
   shed: "the machine was overloaded",
   disk: "the disk was full",
   restart: "situ was not watching",
+  paused: "the camera was paused",
   clock: "the clock leapt forward",
 };
 

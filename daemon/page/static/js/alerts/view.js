@@ -33,6 +33,12 @@ function row(alert) {
     h("div", { class: "strip" }, pictured.map((id) => new Picture().fetch(id).element)));
 }
 
+/** @param {string[]} rules */
+function quiet(rules) {
+  if (rules.length) return blank("bell", "No alerts yet", `situ is watching for ${counted(rules.length, "rule")}. An alert appears here as soon as one matches.`);
+  return blank("bell", "No rules yet", "Rules go in situ's configuration file, which a reload reads again. This one tells of a fall:", h("pre", {}, EXAMPLE));
+}
+
 /**
  * @param {URLSearchParams} params
  * @param {AbortSignal} signal
@@ -42,7 +48,7 @@ export async function alerts(params, signal) {
   const [source, rule, before] = ["source", "rule", "before"].map((name) => params.get(name) ?? "");
   /** @type {(turn: AbortSignal) => Promise<{alerts: Alert[], more: boolean}>} */
   const load = (turn) => get(["alerts"], { source, rule, before }, turn);
-  const [page, { sources }] = await Promise.all([load(signal), listSources(signal)]);
+  const [page, { sources }, { rules }] = await Promise.all([load(signal), listSources(signal), get(["status"], {}, signal)]);
 
   /** @type {Map<string, HTMLElement>} */
   let rows = new Map();
@@ -50,7 +56,7 @@ export async function alerts(params, signal) {
   const older = linkButton([icon("down"), "Older alerts"], "", "more");
   const none = source || rule || before
     ? blank("bell", "No such alerts", "None fits these filters.", linkButton("Show all alerts", link("alerts")))
-    : blank("bell", "No alerts yet", "An alert appears here as soon as a rule in situ's configuration matches. This one tells of a fall:", h("pre", {}, EXAMPLE));
+    : quiet(rules);
 
   /** @param {typeof page} latest */
   function draw({ alerts, more }) {
@@ -66,7 +72,7 @@ export async function alerts(params, signal) {
   if (!before) {
     const refresh = poll((turn) => load(turn).then(draw), 60, signal);
     let due = 0;
-    listen("alert", () => (due ||= setTimeout(() => refresh().then(() => (due = 0)), STORM_MS)), signal);
+    listen("alert", () => (due ||= setTimeout(() => ((due = 0), refresh()), STORM_MS)), signal);
   }
 
   /** @type {(name: string, values: string[], chosen: string) => HTMLElement} */
@@ -77,7 +83,7 @@ export async function alerts(params, signal) {
     title: "Alerts",
     element: h("div", { class: "narrow" },
       heading("Alerts", "situ misses some events, so it is no safety device.",
-        filter("source", namesOf(sources), source), filter("rule", page.alerts.map((alert) => alert.rule).sort(), rule)),
+        filter("source", namesOf(sources), source), filter("rule", [...rules, ...page.alerts.map((alert) => alert.rule)], rule)),
       before && linkButton([icon("up"), "Newest alerts"], link("alerts", { source, rule }), "more"),
       none, list, older),
   };

@@ -7,7 +7,7 @@ import { fill, h, part, set } from "../dom.js";
 import { ask } from "../form.js";
 import { attempt, notify } from "../notices.js";
 import { Picture } from "../picture.js";
-import { health, isCamera } from "../sources.js";
+import { canChange, health, isCamera } from "../sources.js";
 import { button, icon, iconButton, linkButton, named } from "../widgets.js";
 import { capital, position, recently, telling } from "../words.js";
 
@@ -76,7 +76,7 @@ export class Card {
       h("div", { class: "body" },
         h("div", { class: "line" }, h(isCamera(source) ? "h2" : "h3", { title: source.name }, name), this.#time, health(source)),
         this.#text),
-      source.origin !== "store" && this.#actions());
+      canChange(source) && this.#actions());
     if (focused) /** @type {HTMLElement | null} */ (this.element.querySelector(`[data-part=${focused}]`))?.focus();
   }
 

@@ -50,7 +50,7 @@ export async function cameras(params, signal) {
   }, 3, signal);
   const add = () => addSource(refresh);
 
-  const line = h("span");
+  const line = h("span", { role: "status" });
   const filter = h("input", {
     type: "search", placeholder: "Name or state", "aria-label": "Filter by name or state", value: params.get("filter"),
     oninput: () => go(amended({ filter: filter.value }), { replace: true }),
@@ -69,7 +69,7 @@ export async function cameras(params, signal) {
     const shown = [...cards.values()].filter(({ source }) => source.name.toLowerCase().includes(words) || source.state.startsWith(words));
     arrange(grids[0], shown.filter((card) => isCamera(card.source)).map((card) => card.element));
     arrange(grids[1], shown.filter((card) => !isCamera(card.source)).map((card) => card.element));
-    fill(line, summary(sources));
+    if (line.textContent !== summary(sources)) fill(line, summary(sources));
     filter.hidden = sources.length <= FEW && !words && filter !== document.activeElement;
     files.hidden = !grids[1].children.length;
     first.hidden = sources.length > 0;
@@ -85,7 +85,8 @@ export async function cameras(params, signal) {
       heading("Cameras", line, filter, button([icon("plus"), "Add camera"], { class: "primary", onclick: add })),
       first, none, grids[0], files, more),
     update(next) {
-      filter.value = next.get("filter") ?? "";
+      const words = next.get("filter") ?? "";
+      if (filter.value !== words) filter.value = words;
       draw();
       return true;
     },

@@ -17,11 +17,10 @@ const IDEAS = ["a person falls down", "someone carries a bag", "a red car drives
 /**
  * @param {Hit} hit
  * @param {Source | undefined} source
- * @param {URLSearchParams} params
  */
-function card(hit, source, params) {
+function card(hit, source) {
   const inTimeline = link("timeline", { source: hit.source, event: hit.event });
-  const playable = source?.playable;
+  const { playable } = hit;
   const picture = new Picture().fetch(hit.event, { pictures: source?.pictures }).element;
   if (playable) picture.append(h("span", { class: "play" }, icon("play")));
   return h("li", { class: "card hit" }, picture,
@@ -32,7 +31,7 @@ function card(hit, source, params) {
         h("time", {}, when(hit, source)))),
     h("div", { class: "foot" },
       linkButton([icon("timeline"), "Timeline"], inTimeline, "quiet"),
-      linkButton([icon("similar"), "Similar"], link("search", { ...asQuery(params), text: null, like: hit.event }), "quiet"),
+      linkButton([icon("similar"), "Similar"], link("search", { like: hit.event }), "quiet"),
       h("span", { class: "spacer" }), score(hit.score, "Fit")));
 }
 
@@ -69,7 +68,7 @@ export async function search(first, signal) {
     await Promise.allSettled([...unknown].map(async (name) => known.set(name, await get(["sources", name], {}, turn))));
     turn.throwIfAborted();
     fill(status, hits.length ? `${counted(hits.length, "moment")}, the best first` : h("span", { class: "unseen" }, "Nothing fits"));
-    return hits.length ? h("ol", { class: "cards small" }, hits.map((hit) => card(hit, known.get(hit.source), params))) : nothing(params);
+    return hits.length ? h("ol", { class: "cards small" }, hits.map((hit) => card(hit, known.get(hit.source)))) : nothing(params);
   }
 
   /** @param {URLSearchParams} params */

@@ -29,7 +29,7 @@ export function correction(shown, changed) {
       return fill(element, h("p", { class: "muted" }, "Is the verb wrong?"), button("Correct it", { onclick: () => edit(event) }));
     }
     fill(element, icon("check"),
-      h("p", {}, "Corrected to ", h("strong", {}, event.corrected), ", and saved as an example for ", h("code", {}, "situ train verbs"), "."),
+      h("p", {}, "Corrected to ", h("strong", {}, event.corrected), ", and saved as an example for ", h("code", {}, "situ train verbs --corrections"), "."),
       button("Undo", { onclick: () => attempt(() => send("DELETE", path).then(saved)) }));
   }
 

@@ -124,7 +124,7 @@ export class Detail {
         h("p", { class: "muted" }, when(event, source)),
         h("h2", {}, telling(event)),
         event.state !== "gap" && h("div", { class: "actions" },
-          source.playable && h("a", { class: "button primary play-event" }, icon("play"), "Play"),
+          event.playable && h("a", { class: "button primary play-event" }, icon("play"), "Play"),
           linkButton([icon("similar"), "Find similar"], link("search", { like: event.id }))));
       fill(this.#action, event.ssrs.slice(0, 1).map(action));
       fill(this.#correction, active && correction(event, this.#changed));

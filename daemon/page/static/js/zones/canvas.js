@@ -65,6 +65,7 @@ export class Canvas {
 
   draw() {
     const { zones, chosen, drawn } = this.#draft;
+    if (!drawn) this.#cursor = [0.5, 0.5];
     const look = (/** @type {Zone} */ zone) => `${tint(zones.indexOf(zone))} ${zone === chosen ? "chosen" : ""}`;
     set(this.element, { class: `canvas ${drawn ? "drawing" : ""}`, tabindex: drawn || chosen ? 0 : -1 });
     // A shape stays while it is dragged, or a touch would lose its target.

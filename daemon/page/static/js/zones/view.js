@@ -7,6 +7,7 @@ import { arrange, fill, h, set } from "../dom.js";
 import { form } from "../form.js";
 import { notify } from "../notices.js";
 import { Picture, tint } from "../picture.js";
+import { canChange, listSources } from "../sources.js";
 import { listen } from "../stream.js";
 import { blank, button, heading, icon, iconButton, linkButton, named } from "../widgets.js";
 import { Canvas } from "./canvas.js";
@@ -53,10 +54,12 @@ function entry(zone, draft, canvas, afterwards) {
 }
 
 /**
- * @param {Source} source
+ * @param {Source} source For a folder, one of its files stands in.
  * @param {AbortSignal} signal
  */
-function livePicture({ name, pictures, latest_picture: id }, signal) {
+async function livePicture({ name, uri, kind, pictures, latest_picture: own }, signal) {
+  const files = kind === "folder" ? (await listSources(signal)).sources : [];
+  const id = own ?? files.find((file) => file.uri.startsWith(`${uri}/`) && file.latest_picture)?.latest_picture;
   const picture = new Picture();
   if (id) picture.fetch(id);
   else picture.say("no-picture", pictures ? "No picture yet" : "Pictures are off, so only boxes show");
@@ -75,15 +78,15 @@ export async function zones(params, signal) {
   const title = `Zones of ${source.name}`;
   const head = heading(["Zones of ", named(source.name)], "Events, searches and alerts can name them.",
     source.kind !== "folder" && linkButton([icon("timeline"), "Timeline"], link("timeline", { source: source.name })));
-  if (source.origin === "store") {
-    return { title, element: h("div", {}, head, blank("zone", "This source is not running", "situ has only its stored events. Add it again to give it zones.")) };
+  if (!canChange(source)) {
+    return { title, element: h("div", {}, head, blank("zone", "Its zones cannot be changed here", "It is a cluster's, or has only stored events.")) };
   }
 
   const kept = drafts.get(source.name);
   const draft = kept?.unsaved ? kept : new Draft(source.zones);
   drafts.set(source.name, draft);
   const canvas = new Canvas(draft);
-  const picture = livePicture(source, signal);
+  const picture = await livePicture(source, signal);
 
   const begin = button([icon("plus"), "Draw a zone"], { onclick: () => (draft.begin(), canvas.element.focus()) });
   const finish = button("Finish", { class: "primary", onclick: () => draft.finish() });
