@@ -27,8 +27,14 @@ type Entry struct {
 	Refused error
 }
 
-// Key is what the API calls a source: its name, or the path of a folder that has none.
-func Key(s config.Source) string { return cmp.Or(s.Name, s.URI) }
+// Key is what the API calls a source: its name, or the absolute path of a folder that has none.
+func Key(s config.Source) string {
+	if s.Name != "" {
+		return s.Name
+	}
+	path, _ := filepath.Abs(s.URI) // It fails only where the working folder is gone.
+	return cmp.Or(path, s.URI)
+}
 
 // amendment is what has been done to one source. It is stored as JSON.
 type amendment struct {
