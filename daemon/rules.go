@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"situ/config"
 	"situ/events/alerts"
 	"situ/events/verbs"
+	"situ/sinks/store"
 )
 
 // LoadRules checks and compiles a configuration's rules, in their order.
@@ -30,7 +32,26 @@ func CheckAlerts(c config.Config, configured []config.Source) error {
 	if err != nil || len(rules) == 0 || c.HTTP != "" || c.Cluster.Worker {
 		return err
 	}
-	return checkPlaces(c.Alerts, rules, slices.Concat(c.Sources, configured))
+	if err := checkPlaces(c.Alerts, rules, slices.Concat(c.Sources, configured)); err != nil && !amended(c) {
+		return err
+	}
+	return nil
+}
+
+// amended reports whether a job will also have sources or zones that were once given through the API.
+func amended(c config.Config) bool {
+	if !Endless(c) || !store.Exists(c.Data) {
+		return false
+	}
+	db, err := store.Open(c.Data)
+	if err != nil {
+		return false
+	}
+	defer db.Close()
+	for _, err := range db.Amendments(context.Background()) {
+		return err == nil
+	}
+	return false
 }
 
 func compileRules(c config.Alerts, vocabulary *verbs.Vocabulary) (rules []*alerts.Rule, err error) {

@@ -13,6 +13,7 @@ import (
 
 	"situ/config"
 	"situ/internal/testenv"
+	"situ/sinks/store"
 )
 
 // checkFile loads settings as situ run does. The folder clips lies beside them.
@@ -22,6 +23,7 @@ func checkFile(t *testing.T, text string) (config.Config, error) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "situ.yaml"), []byte(text), 0o600))
 	c, err := config.Load(filepath.Join(dir, "situ.yaml"))
 	if err == nil {
+		c.Data = dir
 		err = CheckAlerts(c, nil)
 	}
 	return c, err
@@ -58,6 +60,17 @@ alerts:
 			assert.ErrorContains(t, err, want, rule)
 		}
 	}
+}
+
+func TestARuleMayNameASourceFromThePage(t *testing.T) {
+	c, err := checkFile(t, "sources: [rtsp://a/b]\nalerts: {name: a, source: yard, when: down}")
+	require.Error(t, err)
+	db, err := store.Open(c.Data)
+	require.NoError(t, err)
+	defer db.Close()
+	require.Error(t, CheckAlerts(c, nil))
+	require.NoError(t, db.Amend(t.Context(), store.Amendment{Name: "yard", Value: []byte("{}")}))
+	assert.NoError(t, CheckAlerts(c, nil))
 }
 
 func TestAWebhooksSecretsShowInNoError(t *testing.T) {

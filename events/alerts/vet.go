@@ -102,11 +102,12 @@ func isLabel(n ast.Node) bool {
 func (v vetter) binary(node *ast.Node, n *ast.BinaryNode) error {
 	switch n.Operator {
 	case "==", "!=", "in":
-		if isLabel(n.Left) {
+		switch {
+		case isLabel(n.Left):
 			return v.compare(node, n.Operator, n.Left.String(), n.Right)
-		} else if isLabel(n.Right) {
+		case isLabel(n.Right):
 			return v.compare(node, n.Operator, n.Right.String(), n.Left)
-		} else if n.Operator == "in" {
+		case n.Operator == "in":
 			if _, misspelt := n.Right.(*ast.IdentifierNode); misspelt {
 				n.Left = n.Right
 			}
