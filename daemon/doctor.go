@@ -152,6 +152,9 @@ func examineKafka(ctx context.Context, c config.Config) Finding {
 func examineRules(c config.Config) Finding {
 	const subject = "alerts"
 	rules, err := LoadRules(c)
+	if err == nil && len(c.Sources) > 0 {
+		err = CheckAlerts(c, nil)
+	}
 	if err != nil {
 		return failure(subject, err, "correct the rule")
 	}
