@@ -97,18 +97,20 @@ func (f AlertFilter) query() (text string, args []any) {
 		until = f.Until.UnixMilli()
 	}
 	// The page and Until make one upper bound, so that the index is entered there.
-	text = `SELECT alert FROM alerts WHERE time_ms >= ?1 AND (time_ms, id) < (?2, '')`
+	index, where := "alerts_by_time", `time_ms >= ?1 AND (time_ms, id) < (?2, '')`
 	if f.Before != "" {
-		text = `SELECT alert FROM alerts WHERE time_ms >= ?1 AND
-			(time_ms, id) < (SELECT min(time_ms, ?2), iif(time_ms < ?2, id, '') FROM alerts WHERE id = ?3)`
+		where = `time_ms >= ?1 AND (time_ms, id) < (SELECT min(time_ms, ?2), iif(time_ms < ?2, id, '') FROM alerts WHERE id = ?3)`
 	}
-	if f.Source != "" {
-		text += ` AND source = ?4`
+	switch {
+	case f.Source != "" && f.Rule != "":
+		index, where = "alerts_by_both", where+` AND source = ?4 AND rule = ?5`
+	case f.Source != "":
+		index, where = "alerts_by_source", where+` AND source = ?4`
+	case f.Rule != "":
+		index, where = "alerts_by_rule", where+` AND rule = ?5`
 	}
-	if f.Rule != "" {
-		text += ` AND rule = ?5`
-	}
-	return text + ` ORDER BY time_ms DESC, id DESC LIMIT ?6`, []any{since, until, f.Before, f.Source, f.Rule, cmp.Or(max(f.Limit, 0), defaultAlerts)}
+	return `SELECT alert FROM alerts INDEXED BY ` + index + ` WHERE ` + where + ` ORDER BY time_ms DESC, id DESC LIMIT ?6`,
+		[]any{since, until, f.Before, f.Source, f.Rule, cmp.Or(max(f.Limit, 0), defaultAlerts)}
 }
 
 func scanAlert(rows *sql.Rows, a *events.Alert) error {
