@@ -18,7 +18,8 @@ import (
 	"situ/sinks"
 )
 
-const nobody = 65534
+// stranger is a user with no name and no home.
+const stranger = 54321
 
 func output(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
@@ -40,7 +41,7 @@ func bare(t *testing.T, program string, args ...string) string {
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Env, cmd.Dir = []string{}, "/"
 	if os.Geteuid() == 0 {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: stranger, Gid: stranger}}
 	}
 	return output(t, cmd)
 }
@@ -77,6 +78,9 @@ func TestPackages(t *testing.T) {
 				assert.False(t, bytes.Contains(content, []byte(path)), "%s names %s", name, path)
 			}
 		}
+		openSSL, err := os.ReadFile(filepath.Join(staged, "lib/situ/libcrypto.so.3"))
+		require.NoError(t, err)
+		assert.True(t, bytes.Contains(openSSL, []byte("\x00/etc/ssl/certs\x00")), "OpenSSL must trust the system's authorities")
 	})
 
 	t.Run("the tarball does the main job with models that were moved", func(t *testing.T) {
