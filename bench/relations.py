@@ -86,7 +86,7 @@ def peer(args: argparse.Namespace, clips: list[Any], _: Path) -> None:
     print(json.dumps([time.perf_counter() - began, [labels[i] for i in sorted(labels)]]))
 
 
-def timed(*command: Any) -> tuple[float, str]:
+def timed(*command: str | Path) -> tuple[float, str]:
     began = time.perf_counter()
     output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     return time.perf_counter() - began, output

@@ -66,7 +66,7 @@ func TestCameraStories(t *testing.T) {
 	walk, fall, lie := ssr("walk.01", "Arg0", "e1"), ssr("fall.01", "Arg1", "e1"), ssr("lie.07", "Arg1", "e1")
 	stand := ssr("stand.01", "Arg1", "e1")
 	leadsTo, noRel := []events.Label{events.Causes, events.Enables}, []events.Label{events.NoRel}
-	related := append(leadsTo[:2:2], events.ReactionTo) // For a near tie.
+	related := []events.Label{events.Causes, events.Enables, events.ReactionTo} // For a near tie.
 	for _, c := range []struct {
 		earlier, later events.SSR
 		want           []events.Label

@@ -19,10 +19,12 @@ import (
 	"situ/features/tokenize"
 	"situ/internal/nn"
 	"situ/internal/nn/checkpoint"
-	"situ/internal/replace"
 )
 
-const configFile, weightsFile, tokenizerFile = "config.json", "model.safetensors", "tokenizer_config.json"
+// WeightsFile is where a folder has its weights.
+const WeightsFile = "model.safetensors"
+
+const configFile, tokenizerFile = "config.json", "tokenizer_config.json"
 
 // Pretrained is a model in a folder.
 type Pretrained struct {
@@ -61,7 +63,7 @@ func Open(dir string) (*Pretrained, error) {
 
 // OpenWeights opens a folder's model.safetensors, or else its pytorch_model.bin, with its checksum as its ID.
 func OpenWeights(dir string) (nn.Checkpoint, error) {
-	file, err := os.Open(filepath.Join(dir, weightsFile))
+	file, err := os.Open(filepath.Join(dir, WeightsFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		if older, failure := os.Open(filepath.Join(dir, "pytorch_model.bin")); failure == nil {
 			file, err = older, nil
@@ -157,9 +159,4 @@ func changed(config []byte, changes map[string]any) ([]byte, error) {
 	}
 	maps.Copy(all, changes)
 	return json.MarshalIndent(all, "", "  ")
-}
-
-// SaveWeights writes a folder's model.safetensors.
-func SaveWeights(dir string, weights *nn.Parameters) error {
-	return replace.File(filepath.Join(dir, weightsFile), weights.Save)
 }

@@ -30,7 +30,9 @@ func Unit(v []float32) []float32 {
 func Dot(a, b []float32) float32 { return blas32.Dot(vector(a), vector(b)) }
 
 // AddScaled adds factor times v to sum.
-func AddScaled(sum []float32, factor float32, v []float32) { blas32.Axpy(factor, vector(v), vector(sum)) }
+func AddScaled(sum []float32, factor float32, v []float32) {
+	blas32.Axpy(factor, vector(v), vector(sum))
+}
 
 func vector(values []float32) blas32.Vector {
 	return blas32.Vector{N: len(values), Inc: 1, Data: values}

@@ -13,7 +13,12 @@ import (
 )
 
 // NumPy's names for the types.
-const Float16, Float32, Float64, Int64 = "<f2", "<f4", "<f8", "<i8"
+const (
+	Float16 = "<f2"
+	Float32 = "<f4"
+	Float64 = "<f8"
+	Int64   = "<i8"
+)
 
 // Source is an array to be written once. Its bytes are streamed, so they need not fit in memory.
 type Source struct {

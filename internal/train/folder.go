@@ -9,6 +9,7 @@ import (
 
 	"situ/events/relations"
 	"situ/features/transformer"
+	"situ/internal/replace"
 	"situ/internal/train/loop"
 )
 
@@ -24,7 +25,7 @@ func (r Recipe) Claim() (release func() error, err error) {
 // Save writes a model into Dir. Its design comes last, so that a folder which has one is whole.
 func (r Recipe) Save(t *Trained) error {
 	if t.weights != nil {
-		if err := transformer.SaveWeights(r.Dir, t.weights); err != nil {
+		if err := replace.File(filepath.Join(r.Dir, transformer.WeightsFile), t.weights.Save); err != nil {
 			return err
 		}
 	}

@@ -44,6 +44,9 @@ func (r *Run) save() error {
 }
 
 func (r *Run) resume() error {
+	if r.Checkpoint == "" {
+		return nil
+	}
 	replace.Sweep(r.Checkpoint)
 	file, err := os.Open(r.Checkpoint)
 	if errors.Is(err, fs.ErrNotExist) {
