@@ -32,22 +32,22 @@ type encoder struct {
 	last, length int64
 }
 
-// target opens where an encoder writes, and gives the muxer's flags for that.
-type target func(*astikit.Closer) (file *astiav.IOContext, flags string, err error)
+// target opens where an encoder writes, and gives the muxer's flags for that, and the file's comment.
+type target func(*astikit.Closer) (file *astiav.IOContext, flags, comment string, err error)
 
 // toFile writes fragments, which play even if the process is killed. A proper end turns them into a plain MP4.
 func toFile(path string) target {
-	return func(closer *astikit.Closer) (*astiav.IOContext, string, error) {
+	return func(closer *astikit.Closer) (*astiav.IOContext, string, string, error) {
 		file, err := astiav.OpenIOContext("file:"+path, astiav.NewIOContextFlags(astiav.IOContextFlagWrite), nil, nil)
 		if err == nil {
 			closer.AddWithError(file.Close)
 		}
-		return file, "hybrid_fragmented+frag_keyframe+empty_moov", err
+		return file, "hybrid_fragmented+frag_keyframe+empty_moov", mark, err
 	}
 }
 
 func toWriter(w io.Writer) target {
-	return func(closer *astikit.Closer) (*astiav.IOContext, string, error) {
+	return func(closer *astikit.Closer) (*astiav.IOContext, string, string, error) {
 		// FFmpeg would pass a failure on as a bare number.
 		var failure error
 		file, err := astiav.AllocIOContext(64<<10, true, nil, nil, func(b []byte) (n int, _ error) {
@@ -59,7 +59,7 @@ func toWriter(w io.Writer) target {
 		if err == nil {
 			closer.AddWithError(func() error { file.Free(); return failure })
 		}
-		return file, "frag_keyframe+empty_moov+default_base_moof", err
+		return file, "frag_keyframe+empty_moov+default_base_moof", "", err
 	}
 }
 
@@ -123,7 +123,7 @@ func (e *encoder) openFile(to target) (err error) {
 		return err
 	}
 	e.closer.Add(e.format.Free)
-	file, flags, err := to(e.closer)
+	file, flags, comment, err := to(e.closer)
 	if err != nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func (e *encoder) openFile(to target) (err error) {
 	metadata, options := astiav.NewDictionary(), astiav.NewDictionary()
 	defer options.Free()
 	err = cmp.Or(
-		e.stream.CodecParameters().FromCodecContext(e.codec), metadata.Set("comment", mark, 0),
+		e.stream.CodecParameters().FromCodecContext(e.codec), metadata.Set("comment", comment, 0),
 		options.Set("movflags", flags, 0), options.Set("flush_packets", "1", 0))
 	e.format.SetMetadata(metadata)
 	if err != nil {

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
@@ -140,14 +142,17 @@ func (a *app) printHits(hits []search.Hit, asJSON bool) (err error) {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	for i := 0; i < len(hits) && err == nil; i++ {
-		h, when := hits[i], ""
+		h, name, when := hits[i], hits[i].Source, ""
+		if slices.ContainsFunc(hits, func(other search.Hit) bool { return other.Source == h.Source && other.URI != h.URI }) && filepath.IsAbs(h.URI) {
+			name = h.URI
+		}
 		if !h.Time.IsZero() {
-			when = h.Time.Local().Format("2006-01-02 15:04:05  ")
+			when = h.Time.Local().Format(time.DateTime) + "  "
 		}
 		if asJSON {
 			err = encoder.Encode(h)
 		} else {
-			_, err = fmt.Fprintln(out, lines.Printable(fmt.Sprintf("%2d  %.2f  %s  %s%s  %s", i+1, h.Score, h.Source, when, lines.Span(h.Start, h.End), h.Text)))
+			_, err = fmt.Fprintln(out, lines.Printable(fmt.Sprintf("%2d  %.2f  %s  %s%s  %s", i+1, h.Score, name, when, lines.Span(h.Start, h.End), h.Text)))
 		}
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -51,6 +52,8 @@ func TestSearchingRealClips(t *testing.T) {
 		assert.Contains(t, said, "Nothing that is stored fits")
 	}
 
+	assert.Equal(t, h.Event, best("--verb", "fall", "--from", h.Time.Local().Format(time.DateTime)).Event)
+	run(t, "--render", exported, fall).exits(2, "not an earlier render")
 	_, said := ask(2, "--export", exported, "someone falls")
 	assert.Contains(t, said, "exists")
 	_, said = ask(2, "--source", "hall", "someone falls")

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"situ/config"
@@ -17,16 +18,26 @@ func (a *app) openStored() (*store.Store, error) {
 	return store.Open(a.config.Data)
 }
 
+// moment also takes a time by this machine's clock, as commands print them.
+func moment(text string, now time.Time) (time.Time, error) {
+	for _, layout := range []string{time.DateTime, "2006-01-02 15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, strings.Replace(text, "T", " ", 1), time.Local); err == nil {
+			return t, nil
+		}
+	}
+	return config.ParseMoment(text, now)
+}
+
 // timeRange reads --from and --to, either of which may be empty.
 func timeRange(fromText, toText string) (from, to time.Time, err error) {
 	now := time.Now()
 	if fromText != "" {
-		if from, err = config.ParseMoment(fromText, now); err != nil {
+		if from, err = moment(fromText, now); err != nil {
 			return from, to, fmt.Errorf("--from: %w", err)
 		}
 	}
 	if toText != "" {
-		if to, err = config.ParseMoment(toText, now); err != nil {
+		if to, err = moment(toText, now); err != nil {
 			return from, to, fmt.Errorf("--to: %w", err)
 		}
 		if !from.Before(to) {

@@ -23,7 +23,9 @@ const (
 	even, scoreUnit = 0.12, 0.04
 	// Moments within sameScene seconds are beside each other.
 	repeatCost, sameScene = 0.02, 20
-	keepEvery             = time.Minute
+	// More pages than backlog wait for their summaries only after an upgrade.
+	backlog   = 4096
+	keepEvery = time.Minute
 )
 
 // Engine answers queries over a store, which others may be writing. It is safe for concurrent use.
@@ -41,13 +43,14 @@ func New(db *store.Store, phrases *features.Phrasebook, vocabulary *verbs.Vocabu
 	return &Engine{db, moments.NewUntrained(phrases), newDictionary(vocabulary), semaphore.NewWeighted(1), newIndex()}
 }
 
-// Keep holds the index in memory and up to date, until ctx ends. A failure comes again to the next query.
+// Keep holds the index in memory and up to date, until ctx ends. It leaves a backlog to Summarise, and a failure to the next query.
 func (e *Engine) Keep(ctx context.Context) {
 	ticker := time.NewTicker(keepEvery)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
-		_ = Summarise(ctx, e.db, nil)
-		_ = e.current(ctx, func() error { return e.index.sweep(ctx, e.db) })
+		if _, bare, err := e.db.CountPages(ctx); err == nil && bare < backlog {
+			_ = e.current(ctx, func() error { return e.index.sweep(ctx, e.db) })
+		}
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
@@ -81,12 +84,19 @@ func (e *Engine) find(ctx context.Context, q Query, floor float32, count int) (f
 	if err := q.Check(); err != nil {
 		return nil, err
 	}
+	sentences := e.dictionary.sentences(q.words())
+	if len(sentences) > maxParts {
+		return nil, refuse("at most %d things can be put in order", maxParts)
+	}
+	if len(sentences) == 1 && len(q.Verbs)+len(q.Entities)+len(q.Zones) > 0 {
+		floor = -1 // What passes such a filter was asked for, and the words only rank it.
+	}
 	var directions [][]float32
 	embedded := make(chan error, 1)
 	go func() {
 		var err error
 		if q.Like == "" {
-			directions, err = e.untrained.Directions(sentences(q.Text)...)
+			directions, err = e.untrained.Directions(sentences...)
 		}
 		embedded <- err
 	}()
@@ -111,10 +121,8 @@ func (e *Engine) find(ctx context.Context, q Query, floor float32, count int) (f
 	return found, err
 }
 
-func (q Query) limit() int { return cmp.Or(q.Limit, DefaultLimit) }
-
 func (e *Engine) newRanking(p *plan, floor float32) *ranking {
-	r := &ranking{plan: p, db: e.db, index: e.index, floor: floor, doubt: doubt, reads: maxReads, opens: maxOpens / len(p.parts) / len(p.parts), taken: map[unique.Handle[store.Run]][][2]int{}}
+	r := &ranking{plan: p, db: e.db, index: e.index, floor: floor, partFloor: floor - partGrace*float32(min(len(p.parts)-1, 1)), doubt: doubt, reads: maxReads, opens: maxOpens / len(p.parts) / len(p.parts), taken: map[unique.Handle[store.Run]][][2]int{}}
 	if x := p.example; x != nil {
 		const beside = 2 // Its neighbours show the same thing.
 		r.taken[unique.Make(store.Run{Source: x.Source, ID: x.Run})] = [][2]int{{x.Index - beside, x.Index + 1 + beside}}

@@ -68,13 +68,16 @@ func TestRecordsCountAndFiltersHold(t *testing.T) {
 		assert.Equal(t, [2]float64{42, 44}, [2]float64{h.Start, h.End})
 	}
 
+	assert.Len(t, ask(t, e, Query{Verbs: []string{"fall"}}), 3)
+	assert.Len(t, ask(t, e, Query{Text: "anything", Verbs: []string{"fall"}, Sources: []string{"/srv/old/gate.mp4"}}), 1)
+
 	like := ask(t, e, Query{Like: "hall:r:20"})
 	assert.Empty(t, like, "no other picture is like it")
 	for complaint, q := range map[string]Query{
 		`source named "hal"`: {Text: falls, Sources: []string{"hal"}}, `zone named "attic"`: {Text: falls, Zones: []string{"attic"}},
 		`verb "flal"`: {Text: falls, Verbs: []string{"flal"}}, `class "unicorn"`: {Text: falls, Entities: []string{"unicorn"}},
 		`no event "x"`: {Like: "x"}, "not both": {Text: falls, Like: "x"}, "say in words": {Text: " ?! "}, "limit is 1000": {Text: strings.Repeat("a", 1001)},
-		"at most 4": {Text: "cat then dog then cow then hen then pig"}, "from 1 to 100": {Text: falls, Limit: 101}, "ends before": {Text: falls, Since: epoch, Until: epoch},
+		"at most 4": {Text: "cat then dog then cow then hen then pig"}, "from 1 to 100": {Text: falls, Limit: 101}, "from that time": {Text: falls, Until: epoch}, "ends before": {Text: falls, Since: epoch, Until: epoch},
 	} {
 		_, err := e.Search(t.Context(), q)
 		assert.ErrorIs(t, err, ErrQuery, complaint)

@@ -15,8 +15,7 @@ import (
 const (
 	// pagesAtOnce bounds a read, and a transaction.
 	pagesAtOnce = 256
-	// manyPages take about 200 MB.
-	manyPages = 40_000
+	large       = 512 << 20
 )
 
 type pageKey struct {
@@ -37,6 +36,7 @@ type index struct {
 	// terms and sources hold all that any page has had.
 	terms   map[term]bool
 	sources map[string]bool
+	bytes   int
 	// stamp is the latest that has been read.
 	stamp int64
 }
@@ -67,7 +67,7 @@ func (x *index) refresh(ctx context.Context, db *store.Store) error {
 			x.put(page{pageKey{unique.Make(p.Run), p.Number}, p.Stamp, p.Summary})
 		}
 		// The collector's usual headroom would be a waste beside a large index, which is never garbage.
-		if len(x.pages) > manyPages && os.Getenv("GOGC") == "" {
+		if x.bytes > large && os.Getenv("GOGC") == "" {
 			debug.SetGCPercent(8)
 		}
 		if len(changed) < pagesAtOnce {
@@ -78,14 +78,14 @@ func (x *index) refresh(ctx context.Context, db *store.Store) error {
 
 func (x *index) put(p page) {
 	if place, ok := x.places[p.pageKey]; ok {
-		x.pages[place] = p
+		x.pages[place], x.bytes = p, x.bytes-len(x.pages[place].summary)
 	} else {
 		x.places[p.pageKey], x.pages = len(x.pages), append(x.pages, p)
 	}
 	for t := range p.terms() {
 		x.terms[t] = true
 	}
-	x.sources[p.run.Value().Source], x.stamp = true, p.stamp
+	x.sources[p.run.Value().Source], x.stamp, x.bytes = true, p.stamp, x.bytes+len(p.summary)
 }
 
 // sweep drops the pages whose events have all been deleted. Until then, a query finds that out as it reads them.
@@ -104,8 +104,9 @@ func (x *index) sweep(ctx context.Context, db *store.Store) error {
 		return !kept
 	})
 	clear(x.places)
+	x.bytes = 0
 	for place, p := range x.pages {
-		x.places[p.pageKey] = place
+		x.places[p.pageKey], x.bytes = place, x.bytes+len(p.summary)
 	}
 	return nil
 }

@@ -20,6 +20,8 @@ type moment struct {
 	// best is the index of its best event, and peak a time in that.
 	best int
 	peak float64
+	// epoch is the wall clock at the run's first frame, by the best event, or zero.
+	epoch time.Time
 	moments.Moment
 }
 
@@ -99,6 +101,9 @@ func (r *ranking) delimit(ctx context.Context, run unique.Handle[store.Run], see
 		level = moments.MeanScore(n.steps[first:end])
 		if m.Score += (level + float64(score)) / 2 / float64(len(seeds)); n.steps[peak].Score > best {
 			m.best, m.peak, best = seed, (n.steps[peak].Start+n.steps[peak].End)/2, n.steps[peak].Score
+			if at := n.times[peak]; !at.IsZero() {
+				m.epoch = at.Add(-seconds(n.steps[slices.Index(n.events, seed)].Start))
+			}
 		}
 		if k == 0 {
 			stretch[0], m.Start = n.events[first], n.steps[first].Start
@@ -145,12 +150,16 @@ func (r *ranking) widen(ctx context.Context, run unique.Handle[store.Run], m *mo
 	return nil
 }
 
+func seconds(count float64) time.Duration {
+	return time.Duration(math.Round(count*1000)) * time.Millisecond
+}
+
 // hit reads a moment's best event. It gives nil if that has just been deleted.
 func (m *moment) hit(ctx context.Context, db *store.Store) (*Hit, error) {
 	for r, err := range db.Stretch(ctx, m.run, m.best, m.best+1) {
 		h := &Hit{Source: r.Source, URI: r.URI, Run: r.Run, Start: events.Round(m.Start), End: events.Round(m.End), Score: events.Round(m.Score), Event: r.ID, Text: r.Text}
-		if !r.Time.IsZero() {
-			h.Time.Time = r.Time.Add(time.Duration(math.Round((m.Start-r.Start)*1000)) * time.Millisecond)
+		if !m.epoch.IsZero() {
+			h.Time.Time = m.epoch.Add(seconds(m.Start))
 		}
 		return h, err
 	}

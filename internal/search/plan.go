@@ -108,10 +108,8 @@ func (q Query) Check() error {
 		return refuse("the text has %d bytes, and the limit is %d", len(q.Text), MaxText)
 	case !utf8.ValidString(q.Text):
 		return refuse("the text is not UTF-8")
-	case q.Like == "" && (len(split(q.Text)) == 0 || len(sentences(q.Text)) == 0):
+	case q.Like == "" && len(split(q.words())) == 0:
 		return refuse(`say in words what to find, such as "someone falls"`)
-	case len(sentences(q.Text)) > maxParts:
-		return refuse("at most %d things can be put in order", maxParts)
 	case q.Limit < 0 || q.Limit > MaxLimit:
 		return refuse("the limit must be from 1 to %d", MaxLimit)
 	case max(len(q.Verbs), len(q.Entities), len(q.Zones)) > maxValues || len(q.Sources) > maxSources:
@@ -128,13 +126,16 @@ func (e *Engine) plan(ctx context.Context, q Query, directions [][]float32) (p *
 	if p.sources, err = e.sources(q.Sources); err != nil {
 		return nil, err
 	}
+	if p.timed() && !slices.ContainsFunc(e.index.pages, func(each page) bool { return p.allowed(&each) != 0 }) {
+		return nil, refuse("the store has no video from that time; a time range leaves out files that have no date")
+	}
 	if p.filters, err = e.filters(q); err != nil {
 		return nil, err
 	}
 	if q.Like != "" {
 		return p, e.planExample(ctx, p, q.Like)
 	}
-	for i, sentence := range sentences(q.Text) {
+	for i, sentence := range e.dictionary.sentences(q.words()) {
 		concepts := e.dictionary.concepts(sentence, func(t term) bool { return e.index.terms[t] })
 		p.parts = append(p.parts, part{direction: directions[i], probe: newProbe(directions[i]), concepts: concepts})
 	}
@@ -167,7 +168,7 @@ func (e *Engine) planExample(ctx context.Context, p *plan, id string) error {
 	return nil
 }
 
-// sources finds those of some names, each of which also stands for the files under a folder of that name.
+// sources finds those of some names, each of which also stands for the names that it leads as a folder, or ends as a path.
 func (e *Engine) sources(names []string) (found map[string]bool, err error) {
 	if len(names) > 0 {
 		found = map[string]bool{}
@@ -175,12 +176,12 @@ func (e *Engine) sources(names []string) (found map[string]bool, err error) {
 	for _, name := range names {
 		known := false
 		for source := range e.index.sources {
-			if rest, ok := strings.CutPrefix(source, strings.TrimSuffix(name, "/")); source == name || ok && strings.HasPrefix(rest, "/") {
+			if rest, ok := strings.CutPrefix(source, strings.TrimSuffix(name, "/")); ok && strings.HasPrefix(rest, "/") || strings.HasSuffix("/"+name, "/"+source) && !e.index.sources[name] || source == name {
 				found[source], known = true, true
 			}
 		}
 		if !known {
-			return nil, refuse("the store has no video from a source named %q", name)
+			return nil, refuse("the store has no video from a source named %q; hits show their sources' names", name)
 		}
 	}
 	return found, nil

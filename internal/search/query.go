@@ -2,7 +2,10 @@
 package search
 
 import (
+	"cmp"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"situ/events"
@@ -21,7 +24,8 @@ const (
 // ErrQuery marks an error as the fault of the query, and not of situ.
 var ErrQuery = errors.New("bad query")
 
-// Query has either Text or Like. A hit passes every filter, and any one of each filter's values.
+// Query has Text or Like, or else takes its words from Verbs, Entities and Zones.
+// A hit passes every filter, and any one of each filter's values.
 type Query struct {
 	Text string
 	// Like is the id of an event to take as the example.
@@ -34,6 +38,12 @@ type Query struct {
 	// Limit is the most hits to give, or 0 for DefaultLimit.
 	Limit int
 }
+
+func (q Query) words() string {
+	return cmp.Or(q.Text, strings.Join(slices.Concat(q.Entities, q.Verbs, q.Zones), " "))
+}
+
+func (q Query) limit() int { return cmp.Or(q.Limit, DefaultLimit) }
 
 // Hit is a moment of one run.
 type Hit struct {

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// fits is the least score of a hit, and of each of its parts.
-	fits = 0.07
+	// fits is the least score of a hit. One of several parts may have partGrace less.
+	fits, partGrace = 0.07, 0.03
 	// An event is read if it could lead by being so many standard errors over its estimate.
 	doubt = 2.75
 	// After maxReads events or maxOpens pages, as among many that are all alike, a query makes do with the best of those.
@@ -69,10 +69,10 @@ type ranking struct {
 	*plan
 	db    *store.Store
 	index *index
-	// floor is the least score of a hit's parts. doubt, reads and opens start from the constants.
-	floor, doubt float32
-	reads, opens int
-	leads        leads
+	// floor is the least score of a hit, and partFloor of each of its parts. doubt, reads and opens start from the constants.
+	floor, partFloor, doubt float32
+	reads, opens            int
+	leads                   leads
 	// taken holds the stretches of events, from first up to end, that are in a hit already.
 	taken map[unique.Handle[store.Run]][][2]int
 }
@@ -108,14 +108,14 @@ func (r *ranking) scan() [][maxParts]float32 {
 func (r *ranking) begin(bounds [][maxParts]float32) {
 	last := len(r.parts) - 1
 	for place, best := range bounds {
-		if p := &r.index.pages[place]; last > 0 && best[last] >= r.floor {
+		if p := &r.index.pages[place]; last > 0 && best[last] >= r.partFloor {
 			if before, ok := r.index.places[pageKey{p.run, p.number - 1}]; ok {
 				for k := range last {
 					best[k] = max(best[k], bounds[before][k])
 				}
 			}
 		}
-		if parts := best[:last+1]; slices.Min(parts) >= r.floor {
+		if parts := best[:last+1]; slices.Min(parts) >= r.partFloor && mean(parts) >= r.floor {
 			r.leads = append(r.leads, lead{score: mean(parts), place: int32(place)})
 		}
 	}
@@ -143,6 +143,9 @@ func (r *ranking) next(ctx context.Context) (m *moment, err error) {
 		}
 		l := heap.Pop(&r.leads).(lead)
 		if l.stage < estimated {
+			if r.covers(&r.index.pages[l.place]) {
+				continue
+			}
 			r.open(l)
 			if r.opens--; r.opens == 0 {
 				r.settle(finePage)
@@ -199,7 +202,7 @@ func (r *ranking) open(whole lead) {
 			}
 			for i, score := range scores {
 				at, best := half*n+i, lead{score: never}
-				if allowed.has(i) && score >= r.floor {
+				if allowed.has(i) && score >= r.partFloor {
 					if k == 0 {
 						best.score = 0
 					}
@@ -230,12 +233,13 @@ func (r *ranking) open(whole lead) {
 }
 
 func (r *ranking) push(l lead) {
+	if !(l.score >= r.floor) {
+		return
+	}
 	if l.stage != read && r.reads <= 0 {
 		l.score -= behind
 	}
-	if l.score > never {
-		heap.Push(&r.leads, l)
-	}
+	heap.Push(&r.leads, l)
 }
 
 // read gives leads their true scores. It drops one whose event does not fit, or is gone.
@@ -264,7 +268,7 @@ func (r *ranking) read(ctx context.Context, unread []lead) error {
 		l.stage, l.score = read, -waitCost*float32(seeds[len(seeds)-1]-seeds[0]-(len(seeds)-1))
 		for k, seed := range seeds {
 			score := products[i*len(seeds)+k] + r.parts[k].told(r.index.at(run, seed).summary)[seed%store.PageEvents]
-			if l.score += score / float32(len(seeds)); !(score >= r.floor) {
+			if l.score += score / float32(len(seeds)); !(score >= r.partFloor) {
 				l.score = never
 			}
 		}
@@ -275,6 +279,12 @@ func (r *ranking) read(ctx context.Context, unread []lead) error {
 	}
 	r.reads -= len(ids)
 	return nil
+}
+
+// covers reports whether a page lies wholly in one hit.
+func (r *ranking) covers(p *page) bool {
+	first := p.number * store.PageEvents
+	return slices.ContainsFunc(r.taken[p.run], func(t [2]int) bool { return t[0] <= first && first+store.PageEvents <= t[1] })
 }
 
 func (r *ranking) isTaken(run unique.Handle[store.Run], first, end int) bool {

@@ -23,21 +23,17 @@ const (
 // SearchWith is Search with a trained model, which places each of the moments that the index puts forward. Such a model
 // has not learnt to turn a whole video down, so a hit's score is the geometric mean of the model's and the index's.
 func (e *Engine) SearchWith(ctx context.Context, q Query, model *moments.Model) ([]Hit, error) {
-	if q.Like != "" {
-		return nil, refuse("a trained model takes words, not an example")
+	if q.Text == "" || len(e.dictionary.sentences(q.Text)) > 1 {
+		return nil, refuse("a trained model places one sentence; search without it for an example, or for things in order")
 	}
 	found, err := e.find(ctx, q, shortlisted, q.limit()+shortlist)
 	if err != nil {
 		return nil, err
 	}
 	var placed []moment
-	var missing error
 	for _, m := range found {
 		streams, err := e.streams(ctx, m, model)
-		if _, ok := err.(queryError); ok { //nolint:errorlint // It is never wrapped.
-			missing = err
-			continue
-		} else if err != nil {
+		if err != nil {
 			return nil, err
 		}
 		located, err := model.Locate(q.Text, streams...)
@@ -47,11 +43,14 @@ func (e *Engine) SearchWith(ctx context.Context, q Query, model *moments.Model) 
 		// The best event is the one that is known to pass the filters.
 		if i := slices.IndexFunc(located, func(l moments.Moment) bool { return l.Start <= m.peak && m.peak < l.End }); i >= 0 {
 			m.Start, m.End, m.Score = located[i].Start, located[i].End, math.Sqrt(m.Score*located[i].Score)
+			if !q.Since.IsZero() {
+				m.Start = max(m.Start, q.Since.Sub(m.epoch).Seconds())
+			}
+			if !q.Until.IsZero() {
+				m.End = min(m.End, max(q.Until.Sub(m.epoch).Seconds(), m.peak))
+			}
 			placed = append(placed, m)
 		}
-	}
-	if placed == nil && missing != nil {
-		return nil, missing
 	}
 	var apart []moment
 	for _, m := range byScore(placed) {
@@ -79,7 +78,7 @@ func (e *Engine) streams(ctx context.Context, m moment, model *moments.Model) (a
 			}
 		}
 		if !stored {
-			return nil, refuse("the model reads %s, which are not stored for %s; store them with situ run --features", source, m.run.Source)
+			return nil, refuse("the model reads %s, which are not stored for %s; store them with situ run --features, or choose other sources", source, m.run.Source)
 		}
 		all = append(all, s)
 	}

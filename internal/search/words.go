@@ -34,12 +34,12 @@ var (
 		}
 		return set
 	}()
-	// then parts a query. In "B after A" the parts come in reverse, unless notLater.
-	then, after = regexp.MustCompile(`(?i)[\s,;.]+(?:and\s+)?(?:then|followed\s+by|after\s+that)[\s,]+`), regexp.MustCompile(`(?i)[\s,]+after\s+`)
-	notLater    = regexp.MustCompile(`(?i)\b(?:look|run|ran|chas|go|went|clean)\w*\s+(?:up\s+)?after\b|\bafter\s+(?:dark|hours|midnight|sunset|noon|\d)`)
-	denials     = []string{"no", "not", "without", "never"}
-	nobody      = []string{"nobody", "noone"}
-	garments    = []string{"top", "shirt", "t", "jacket", "coat", "sweater", "jumper", "hoodie", "cardigan", "dress", "vest", "clothes"}
+	then, sooner = regexp.MustCompile(`(?i)[\s,;.]+(?:and\s+)?(?:then|followed\s+by|after\s+that)[\s,]+`), regexp.MustCompile(`(?i)[\s,]+(after|before)\s+`)
+	denials      = strings.Fields("no not without never didn doesn don isn wasn aren weren")
+	nobody       = []string{"nobody", "noone"}
+	// anybody says no more of a person than records do.
+	anybody  = strings.Fields("person persons people someone somebody anyone anybody human he she")
+	garments = []string{"top", "shirt", "t", "jacket", "coat", "sweater", "jumper", "hoodie", "cardigan", "dress", "vest", "clothes"}
 	// notTops follow a colour that records do not give.
 	notTops = []string{"trousers", "pants", "jeans", "shorts", "skirt", "shoes", "hat", "cap", "helmet", "hair"}
 )
@@ -107,19 +107,27 @@ func (d dictionary) names(kind string, words []string) (names []string) {
 }
 
 // sentences cuts a query into what must happen in turn.
-func sentences(text string) (all []string) {
+func (d dictionary) sentences(text string) (all []string) {
 	for _, stage := range then.Split(text, -1) {
-		parts := after.Split(stage, -1)
-		if slices.ContainsFunc(parts, isFiller) || notLater.MatchString(stage) {
-			parts = []string{stage}
+		parts := []string{stage}
+		if at := sooner.FindStringSubmatchIndex(stage); at != nil && d.isClause(stage[at[1]:]) {
+			if parts = []string{stage[:at[0]], stage[at[1]:]}; strings.EqualFold(stage[at[2]:at[3]], "after") {
+				slices.Reverse(parts)
+			}
 		}
-		slices.Reverse(parts)
 		all = append(all, parts...)
 	}
-	if len(all) > 1 {
-		all = slices.DeleteFunc(all, isFiller)
+	if all = slices.DeleteFunc(all, isFiller); len(all) == 0 {
+		return []string{text}
 	}
 	return all
+}
+
+// isClause tells "after opening it" and "after he sits" from "after lunch" and "runs after a cat".
+func (d dictionary) isClause(text string) bool {
+	words := split(text)
+	return len(words) > 0 && strings.HasSuffix(words[0], "ing") ||
+		slices.ContainsFunc(words, func(word string) bool { return d.names(verbTerm, []string{word}) != nil })
 }
 
 func isFiller(text string) bool {
@@ -141,7 +149,9 @@ func (d dictionary) concepts(sentence string, known func(term) bool) (found []co
 			if c.denied, denied = denied, false; c.denied {
 				c.weight = 1
 			}
-			found, total = append(found, c), total+c.weight
+			if found, total = append(found, c), total+c.weight; c.weight == personShare && !slices.Contains(anybody, word) {
+				total += 1 - personShare // Only pictures tell a child.
+			}
 		case !english.IsStopWord(word) && !slices.Contains(garments, word):
 			total, denied = total+1, false
 		}

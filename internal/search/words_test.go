@@ -33,7 +33,7 @@ func TestWhatRecordsBearOut(t *testing.T) {
 		return sum
 	}
 	for _, text := range []string{
-		"When did someone take the bottle?", "a man picked the bottles up", "WOMAN IN BLACK", "a man with a dark jacket, lying", "white van", "pale lorries",
+		"When did someone take the bottle?", "he picked the bottles up", "PERSON IN BLACK", "someone with a dark jacket, lying", "didn't fall", "white van", "pale lorries",
 		"someone at the back-door", "no cars", "ｂｏｔｔｌｅ",
 	} {
 		assert.InDelta(t, 1, share(text), 1e-5, text)
@@ -42,6 +42,7 @@ func TestWhatRecordsBearOut(t *testing.T) {
 		assert.Zero(t, share(text), text)
 	}
 	assert.InDelta(t, 0.5, share("black van"), 1e-5, "the colour is another's")
+	assert.InDelta(t, personShare, share("a child"), 1e-5)
 	assert.Less(t, share("someone falls"), share("someone stands"))
 }
 
@@ -52,10 +53,13 @@ func TestSentences(t *testing.T) {
 		"a van after dark":                               {"a van after dark"},
 		"a dog runs after a cat":                         {"a dog runs after a cat"},
 		"a nurse looks after a patient":                  {"a nurse looks after a patient"},
+		"who took it after lunch?":                       {"who took it after lunch?"},
+		"he sits before he falls":                        {"he sits", "he falls"},
+		"he stands before a door":                        {"he stands before a door"},
 		"then he sits":                                   {"then he sits"},
 		"he then sits":                                   {"sits"},
 	} {
-		assert.Equal(t, want, sentences(text))
+		assert.Equal(t, want, builtIn(t).sentences(text))
 	}
 }
 
@@ -79,7 +83,7 @@ func FuzzQuery(f *testing.F) {
 	}
 	d := builtIn(f)
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, sentence := range sentences(text) {
+		for _, sentence := range d.sentences(text) {
 			var sum float32
 			for _, c := range d.concepts(sentence, func(t term) bool { return t%7 == 0 }) {
 				require.Positive(t, c.weight)
