@@ -221,3 +221,17 @@ func TestAnUndetectedBodyIsNotKeptForEver(t *testing.T) {
 	}
 	assert.Regexp(t, `^(lie ){440,450}(- )+-$`, story(told))
 }
+
+func TestADescriptionFollowsTheClass(t *testing.T) {
+	first, later := walker("black", 20, 15), walker("black", 20, 15)
+	first.class = "dog"
+	n := stage{}.narrator(t)
+	before := describe(t, n, stage{players: []player{first}}.window(0))
+	assert.Equal(t, "black dog", before.Entities[0].Text)
+	var after ssr.Account
+	for i := 1; i < 5; i++ {
+		after = describe(t, n, stage{players: []player{later}}.window(i))
+	}
+	assert.Equal(t, before.Entities[0].ID, after.Entities[0].ID)
+	assert.Regexp(t, "^person", after.Text)
+}

@@ -130,7 +130,7 @@ func (n *Narrator) entity(t *track.Track, span cues.Span) events.Entity {
 	if scene := n.setting.scene; class == "boat" && (scene == nil || scene.Name != "water" && scene.Name != "beach") {
 		class = string(track.Vehicle) // The detector's name for a car that it sees from above.
 	}
-	if past.text == "" {
+	if !strings.Contains(past.text, class) { // The detector may have changed its mind.
 		past.text = description(t, class)
 	}
 	box := t.Last().Box.Intersect(span.Bounds).Scaled(1/span.Bounds.Right, 1/span.Bounds.Bottom)
@@ -140,7 +140,7 @@ func (n *Narrator) entity(t *track.Track, span cues.Span) events.Entity {
 	}
 }
 
-// description names a track by its colour. It is empty until that is clear, and is then kept.
+// description names a track by its colour. It is empty until that is clear, and is then kept while the class is.
 func description(t *track.Track, class string) string {
 	const enough = 1.4 // About two clear sightings.
 	palette := t.Colours

@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"unique"
@@ -33,6 +34,8 @@ type page struct {
 type index struct {
 	pages  []page
 	places map[pageKey]int
+	// before has the place of the page before each in its run, or else its own.
+	before []int
 	// terms and sources hold all that any page has had.
 	terms   map[term]bool
 	sources map[string]bool
@@ -80,12 +83,26 @@ func (x *index) put(p page) {
 	if place, ok := x.places[p.pageKey]; ok {
 		x.pages[place], x.bytes = p, x.bytes-len(x.pages[place].summary)
 	} else {
-		x.places[p.pageKey], x.pages = len(x.pages), append(x.pages, p)
+		x.pages = append(x.pages, p)
+		x.link(len(x.pages) - 1)
 	}
 	for t := range p.terms() {
 		x.terms[t] = true
 	}
 	x.sources[p.run.Value().Source], x.stamp, x.bytes = true, p.stamp, x.bytes+len(p.summary)
+}
+
+// link enters the last page so far.
+func (x *index) link(place int) {
+	key := x.pages[place].pageKey
+	before, ok := x.places[pageKey{key.run, key.number - 1}]
+	if !ok {
+		before = place
+	}
+	if next, ok := x.places[pageKey{key.run, key.number + 1}]; ok {
+		x.before[next] = place
+	}
+	x.places[key], x.before = place, append(x.before, before)
 }
 
 // sweep drops the pages whose events have all been deleted. Until then, a query finds that out as it reads them.
@@ -104,9 +121,10 @@ func (x *index) sweep(ctx context.Context, db *store.Store) error {
 		return !kept
 	})
 	clear(x.places)
-	x.bytes = 0
+	x.bytes, x.before = 0, nil
 	for place, p := range x.pages {
-		x.places[p.pageKey], x.bytes = place, x.bytes+len(p.summary)
+		x.link(place)
+		x.bytes += len(p.summary)
 	}
 	return nil
 }
@@ -114,7 +132,7 @@ func (x *index) sweep(ctx context.Context, db *store.Store) error {
 // complete gives a summary to each page that has no sound one.
 func complete(ctx context.Context, db *store.Store, pages []store.Page) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(readers)
+	group.SetLimit(min(readers, runtime.GOMAXPROCS(0)))
 	for i, p := range pages {
 		if !summary(p.Summary).sound() {
 			group.Go(func() (err error) {

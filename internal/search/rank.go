@@ -24,8 +24,8 @@ const (
 	doubt = 2.75
 	// After maxReads events or maxOpens pages, as among many that are all alike, a query makes do with the best of those.
 	maxReads, maxOpens, behind = 2000, 16_000, 2
-	// So many leads are read together, over so many of the store's connections.
-	readsAtOnce, readers = 96, 3
+	// So many leads are read together, over so many of the store's connections, since most wait for the disk.
+	readsAtOnce, readers = 128, 8
 	// In "A then B", B comes within horizon events, each of which costs it waitCost.
 	horizon, waitCost = 30, 0.0003
 )
@@ -108,12 +108,8 @@ func (r *ranking) scan() [][maxParts]float32 {
 func (r *ranking) begin(bounds [][maxParts]float32) {
 	last := len(r.parts) - 1
 	for place, best := range bounds {
-		if p := &r.index.pages[place]; last > 0 && best[last] >= r.partFloor {
-			if before, ok := r.index.places[pageKey{p.run, p.number - 1}]; ok {
-				for k := range last {
-					best[k] = max(best[k], bounds[before][k])
-				}
-			}
+		for k := range last {
+			best[k] = max(best[k], bounds[r.index.before[place]][k])
 		}
 		if parts := best[:last+1]; slices.Min(parts) >= r.partFloor && mean(parts) >= r.floor {
 			r.leads = append(r.leads, lead{score: mean(parts), place: int32(place)})

@@ -17,7 +17,7 @@ const (
 	// A trained model is shown shortlist moments that score over shortlisted, since it may know words that the index does not.
 	shortlist, shortlisted = 40, 0
 	// leastTrained is the least score of its hits.
-	leastTrained = 0.1
+	leastTrained = 0.15
 )
 
 // SearchWith is Search with a trained model, which places each of the moments that the index puts forward. Such a model

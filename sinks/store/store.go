@@ -28,7 +28,7 @@ const (
 	// lockTimeout is how long to wait for another process's write.
 	lockTimeout = time.Minute
 	// maxReaders bounds memory: each connection caches up to 2 MB of pages.
-	maxReaders = 4
+	maxReaders = 12
 )
 
 // formats holds, for each version, the script that makes it from the one before.
