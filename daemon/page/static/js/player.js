@@ -3,7 +3,7 @@
 /** @import {Event, Span} from "./types.js" */
 import { amended, go, link } from "./address.js";
 import { get } from "./api.js";
-import { fill, h, set } from "./dom.js";
+import { fill, h, part, set } from "./dom.js";
 import { dialog } from "./form.js";
 import { icon, linkButton, named } from "./widgets.js";
 import { position, sentence, telling } from "./words.js";
@@ -62,6 +62,7 @@ async function open(id, span, overView, signal) {
   signal.addEventListener("abort", () => {
     set(video, { src: null }).load();
     element.close();
+    if (!document.activeElement?.closest("main")) part("main").focus({ preventScroll: true });
   });
   const fail = (/** @type {string} */ text) => video.replaceWith(h("p", { class: "error", role: "alert" }, sentence(text)));
 

@@ -62,13 +62,14 @@ const STATES = {
   offline: ["Offline", "bad"],
   paused: ["Paused", ""],
   reading: ["Reading", "info"],
+  watching: ["Watching", "info"],
   done: ["Read", ""],
   failed: ["Failed", "bad"],
   stored: ["Stored", ""],
 };
 
 /** @param {Source} source */
-export function health({ state }) {
-  const [label, tone] = STATES[state] ?? [state, ""];
+export function health({ kind, state }) {
+  const [label, tone] = STATES[kind === "folder" && state === "reading" ? "watching" : state] ?? [state, ""];
   return h("span", { class: `badge health ${tone}` }, label);
 }

@@ -35,7 +35,7 @@ function row(alert) {
 
 /** @param {string[]} rules */
 function quiet(rules) {
-  if (rules.length) return blank("bell", "No alerts yet", `situ is watching for ${counted(rules.length, "rule")}. An alert appears here as soon as one matches.`);
+  if (rules.length) return blank("bell", "No alerts yet", `situ has ${counted(rules.length, "rule")}. An alert appears here as soon as there is a match.`);
   return blank("bell", "No rules yet", "Rules go in situ's configuration file, which a reload reads again. This one tells of a fall:", h("pre", {}, EXAMPLE));
 }
 
@@ -81,8 +81,8 @@ export async function alerts(params, signal) {
   }, `Every ${name}`);
   return {
     title: "Alerts",
-    element: h("div", { class: "narrow" },
-      heading("Alerts", "situ misses some events, so it is no safety device.",
+    element: h("div", {},
+      heading("Alerts", "situ misses some events, so it is not a safety device.",
         filter("source", namesOf(sources), source), filter("rule", [...rules, ...page.alerts.map((alert) => alert.rule)], rule)),
       before && linkButton([icon("up"), "Newest alerts"], link("alerts", { source, rule }), "more"),
       none, list, older),

@@ -53,7 +53,7 @@ export class Card {
   #tell() {
     const { source } = this;
     const event = this.#latest;
-    if (source.kind === "folder") this.#picture.say("folder", "Its files are listed apart");
+    if (source.kind === "folder") this.#picture.say("folder", "Each file has its own card");
     else if (event && event.state !== "gap") this.#picture.show(event, source);
     else if (source.latest_picture) this.#picture.fetch(source.latest_picture, source);
     else this.#picture.say(source.pictures ? "camera" : "no-picture", source.pictures ? "No picture yet" : "Pictures are off");

@@ -16,6 +16,7 @@ const FEW = 8;
 /** @param {Source[]} sources */
 function summary(sources) {
   const cameras = sources.filter(isCamera);
+  if (!cameras.length) return "";
   const states = ["offline", "overloaded", "paused"].map((state) => [cameras.filter((each) => each.state === state).length, state]);
   return [counted(cameras.length, "camera"), ...states.filter(([count]) => count).map((pair) => pair.join(" "))].join(" · ");
 }
@@ -23,7 +24,7 @@ function summary(sources) {
 /** @param {() => void} add */
 function welcome(add) {
   const steps = [
-    ["Add a camera", "Give its address, or a video file's."],
+    ["Add a camera", "Give its address, such as an RTSP URL."],
     ["See who does what", "Every two seconds become a sentence that you can search."],
     ["Be told", "Rules in the configuration raise alerts, such as for a fall."],
   ];

@@ -67,7 +67,7 @@ export async function search(first, signal) {
     const unknown = new Set(hits.map((hit) => hit.source).filter((name) => !known.has(name)));
     await Promise.allSettled([...unknown].map(async (name) => known.set(name, await get(["sources", name], {}, turn))));
     turn.throwIfAborted();
-    fill(status, hits.length ? `${counted(hits.length, "moment")}, the best first` : h("span", { class: "unseen" }, "Nothing fits"));
+    fill(status, hits.length ? counted(hits.length, "moment") + (hits.length > 1 ? ", the best first" : "") : h("span", { class: "unseen" }, "Nothing fits"));
     return hits.length ? h("ol", { class: "cards small" }, hits.map((hit) => card(hit, known.get(hit.source)))) : nothing(params);
   }
 
@@ -80,7 +80,7 @@ export async function search(first, signal) {
     fill(status, asked && "Searching…");
     set(results, { "aria-busy": asked && "true" });
     const found = !asked
-      ? blank("search", "Find a moment", "Say what you would see. situ looks through every stored event.",
+      ? blank("search", "Find a moment", "Say what you would see, or start from one of these.",
         h("div", { class: "ideas" }, IDEAS.map((text) => linkButton(text, link("search", { ...asQuery(params), text })))))
       : await find(params, turn).catch((error) => {
         if (!turn.aborted) fill(status, h("span", { class: "unseen" }, "The search failed"));
