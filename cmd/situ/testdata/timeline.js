@@ -35,7 +35,7 @@ async () => {
   // A timeline that follows a camera keeps the latest rows, and no more.
   const [first, ...rest] = day(1000, false);
   const source = { name: "hall", kind: "camera", origin: "api", pictures: false, zones: [] };
-  const view = new Timeline(source, { rows: fold([first], false), older: false, newer: false }, { unfolded: false, placed: false, marked: [] });
+  const view = new Timeline(source, { rows: fold([first], false), older: false, newer: false }, { unfolded: false, marked: [] });
   if (!rest.every((event) => view.add(event))) faults.push("an event was taken for one that comes after missed ones");
   const shown = view.element.querySelectorAll(".row").length;
   if (shown !== 60 || !view.page.older || view.page.rows.at(-1).last !== rest.at(-1)) faults.push(`${shown} rows after 1,000 events`);

@@ -5,21 +5,19 @@ import { fill, h, part } from "./dom.js";
 import { icon, iconButton } from "./widgets.js";
 import { sentence } from "./words.js";
 
-const MOST = 3;
 const SECONDS = { check: 4, warning: 12, bell: 12 };
 
 /**
- * @param {keyof typeof SECONDS} kind Its icon.
+ * @param {keyof typeof SECONDS} kind Its icon. It replaces the last of its kind, so that a storm covers little.
  * @param {...Child} content
  */
 export function notify(kind, ...content) {
-  const tray = part("#notices");
+  dismiss(kind);
   const notice = h("div", { class: "notice", "data-kind": kind },
     icon(kind), h("p", {}, content), iconButton("close", "Dismiss", { onclick: () => notice.remove() }));
   const expire = () => setTimeout(() => (notice.matches(":hover, :focus-within") ? expire() : notice.remove()), SECONDS[kind] * 1000);
   notice.querySelector("a")?.addEventListener("click", () => notice.remove());
-  tray.append(notice);
-  if (tray.children.length > MOST) tray.firstElementChild?.remove();
+  part("#notices").append(notice);
   expire();
 }
 

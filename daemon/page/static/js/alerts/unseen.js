@@ -13,6 +13,9 @@ const MARKED = 20;
 /** How many alerts a poll takes, and ten times that are remembered. */
 const RECENT = 20;
 
+/** @type {Alert[]} The latest to come while the page was open, the newest first. */
+export const arrived = [];
+
 let count = 0;
 let title = "";
 
@@ -51,6 +54,8 @@ export function watchAlerts(signal) {
   const arrive = (alert) => {
     if (known.includes(alert.id)) return;
     known = [...known.slice(-10 * RECENT), alert.id];
+    arrived.unshift(alert);
+    arrived.splice(RECENT);
     count++;
     showCount();
     if (watching()) speak(`Alert: ${alert.rule}, on ${alert.source}`);

@@ -9,7 +9,7 @@ import { listSources, namesOf } from "../sources.js";
 import { listen, poll } from "../stream.js";
 import { blank, heading, icon, linkButton, named, select } from "../widgets.js";
 import { capital, counted, dayAndClock, position } from "../words.js";
-import { alertLink } from "./unseen.js";
+import { alertLink, arrived } from "./unseen.js";
 
 const PICTURED = 3;
 /** In a storm of alerts, the list is fetched this often. */
@@ -60,7 +60,9 @@ export async function alerts(params, signal) {
 
   /** @param {typeof page} latest */
   function draw({ alerts, more }) {
-    rows = new Map(alerts.map((alert) => [alert.id, rows.get(alert.id) ?? row(alert)]));
+    // An alert from an old recording is new, though its time puts it on a later page.
+    const news = arrived.filter((alert) => !before && alert.source === (source || alert.source) && alert.rule === (rule || alert.rule));
+    rows = new Map([...news, ...alerts].map((alert) => [alert.id, rows.get(alert.id) ?? row(alert)]));
     arrange(list, [...rows.values()]);
     list.hidden = !rows.size;
     none.hidden = rows.size > 0;

@@ -58,11 +58,6 @@ export class List {
     this.#drawArcs();
   }
 
-  /** @param {string} [id] An event's. */
-  itemOf(id) {
-    return this.#items.find(({ row }) => !row.inferred && (row.first.id === id || row.last.id === id));
-  }
-
   /** @param {KeyboardEvent} key */
   #move(key) {
     const at = this.#items.findIndex((item) => item.anchor === key.target);

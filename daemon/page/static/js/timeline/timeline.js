@@ -20,7 +20,7 @@ export class Timeline {
   chosen;
   #source;
   #unfolded;
-  #placed;
+  #pivot;
   #detail;
   #earlier;
   #later;
@@ -31,13 +31,13 @@ export class Timeline {
   /**
    * @param {Source} source
    * @param {Page} page
-   * @param {{unfolded: boolean, placed: boolean, marked: string[]}} options A page that is placed never follows.
+   * @param {{unfolded: boolean, pivot?: string, marked: string[]}} options A page that was loaded beside a pivot event never follows.
    */
-  constructor(source, page, { unfolded, placed, marked }) {
+  constructor(source, page, { unfolded, pivot, marked }) {
     this.page = page;
     this.#source = source;
     this.#unfolded = unfolded;
-    this.#placed = placed;
+    this.#pivot = pivot;
     this.list = new List(source, new Set(marked), (event) => this.#choose(event));
     this.#detail = new Detail(source, (id) => this.find(id), ({ id, corrected }) => this.revise(id, { corrected }));
 
@@ -60,13 +60,15 @@ export class Timeline {
   }
 
   get following() {
-    return !this.chosen && !this.#placed && (isCamera(this.#source) || !this.page.newer);
+    return !this.chosen && !this.#pivot && (isCamera(this.#source) || !this.page.newer);
   }
 
-  /** The event in detail. */
+  /** The event that is marked in the list and, where there is room or it was chosen, told in detail. */
   get shown() {
     const { rows } = this.page;
-    if (this.chosen || !wide.matches) return this.chosen;
+    if (this.chosen) return this.chosen;
+    const pivotal = rows.find(({ first, last, inferred }) => !inferred && (first.id === this.#pivot || last.id === this.#pivot));
+    if (pivotal || !wide.matches) return pivotal?.last;
     return (isCamera(this.#source) ? rows.at(-1) : (rows.find((row) => row.kind === "event") ?? rows[0]))?.last;
   }
 
@@ -115,7 +117,7 @@ export class Timeline {
     Object.assign(this.#later, { hidden: !page.newer || following, href: this.#link({ after: page.rows.at(-1)?.last.id }) });
     this.#follow.hidden = following;
     this.#following.hidden = !following;
-    if (!shown) return detail.remove();
+    if (!shown || !(wide.matches || this.chosen)) return detail.remove();
     this.#detail.show(shown);
     const holder = (!wide.matches && this.list.current?.element) || this.element;
     if (detail.parentElement !== holder) holder.append(detail);

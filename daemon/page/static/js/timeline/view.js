@@ -83,7 +83,7 @@ export async function timeline(params, signal) {
   const [source, chosen] = await Promise.all([get(["sources", name], {}, signal), id && get(["events", id], {}, signal)]);
   const unfolded = params.has("idle") || chosen?.state === "idle";
   const page = await load(source, { before, after, around: around ?? id }, unfolded, signal);
-  const view = new Timeline(source, page, { unfolded, placed: Boolean(before ?? after ?? around), marked: params.getAll("mark") });
+  const view = new Timeline(source, page, { unfolded, pivot: before ?? after ?? around, marked: params.getAll("mark") });
   view.chosen = chosen;
   const catchUp = feed(view, source, unfolded, signal);
   wide.addEventListener("change", () => view.draw(), { signal });
@@ -106,7 +106,7 @@ export async function timeline(params, signal) {
       view.element),
     shown() {
       view.draw();
-      const { anchor } = (chosen && view.list.current) ?? view.list.itemOf(around ?? before ?? after) ?? {};
+      const anchor = (id ?? before ?? after ?? around) && view.list.current?.anchor;
       if (!scrollY && anchor && anchor.getBoundingClientRect().bottom > innerHeight * (wide.matches ? 0.8 : 0.5)) {
         anchor.scrollIntoView({ block: wide.matches ? "center" : "start" });
       }
@@ -114,10 +114,11 @@ export async function timeline(params, signal) {
     update(next) {
       const event = view.find(next.get("event"));
       if (pageOf(next) !== pageOf(params) || (!event && (id || next.has("event")))) return false;
+      const moved = event !== view.shown || !wide.matches;
       view.chosen = event;
       view.draw();
       if (!event) catchUp();
-      else if (!wide.matches) view.list.current?.anchor.scrollIntoView({ block: "start" });
+      else if (moved) view.list.current?.anchor.scrollIntoView({ block: wide.matches ? "nearest" : "start" });
       return true;
     },
   };
