@@ -63,6 +63,7 @@ export function watchAlerts(signal) {
   };
 
   listen("alert", arrive, signal);
+  signal.addEventListener("abort", () => dismiss("bell"));
   document.addEventListener("visibilitychange", () => showCount(), { signal });
   // A hidden tab has no stream, and still counts.
   poll(async (turn) => {
