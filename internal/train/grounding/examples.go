@@ -43,6 +43,8 @@ type examples struct {
 	varied bool
 	seed   uint64
 	epoch  int
+	// spare examples come again, to fill an epoch's last batch: a step on one or two would shake the weights.
+	spare int
 }
 
 // load reads a set's features, and thins those that are far finer than a window's samples.
@@ -81,12 +83,12 @@ func thin(s moments.Stream, whole moments.Moment, count int) (thinned moments.St
 	return thinned
 }
 
-func (e *examples) Len() int     { return len(e.all) }
+func (e *examples) Len() int     { return len(e.all) + e.spare }
 func (e *examples) Size(int) int { return 0 }
 
 // Item implements loop.Examples, for the network of Objective.
 func (e *examples) Item(i, _ int) nn.Item {
-	q, random := e.all[i], e.random(i)
+	q, random := e.all[(e.epoch*e.spare+i)%len(e.all)], e.random(i)
 	streams, wording := e.streams[q.video], e.wordings[q.Sentence]
 	// Where there is only one video, this is that.
 	other := func() []moments.Stream {

@@ -66,7 +66,7 @@ func (r Recipe) Fit(ctx context.Context, train, held Set) (*moments.Model, error
 		return nil, err
 	}
 	r.Observer.Say("%d queries of %d videos to train on, and %d of %d held out; windows of %g s in %d clips",
-		learnt.Len(), len(train.Videos), asked.Len(), len(held.Videos), d.Window, d.Clips)
+		len(learnt.all), len(train.Videos), asked.Len(), len(held.Videos), d.Window, d.Clips)
 	fresh, key := d.Fresh(r.Seed), fmt.Sprint(d.Layout, d.Sources(), d.Window, r.Objective, learnt.digest(), asked.digest())
 	if r.Init != nil {
 		fresh, key = func(string, nn.Shape) []float32 { return nil }, key+r.Init.ID()
@@ -125,7 +125,7 @@ func (r Recipe) prepare(ctx context.Context, train, held Set, sentences embedded
 	for _, e := range []*examples{learnt, asked} {
 		e.Design, e.objective, e.wordings = d, r.Objective, wordings
 	}
-	learnt.varied, learnt.seed = !d.Published, r.Seed
+	learnt.varied, learnt.seed, learnt.spare = !d.Published, r.Seed, (r.Batch-len(learnt.all)%r.Batch)%r.Batch
 	return d, learnt, asked, nil
 }
 
