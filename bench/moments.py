@@ -22,7 +22,7 @@ from torch.nn import functional
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "scripts"))
-from reference_moments import CLIP_DIM, Network  # noqa: E402
+from reference_moments import CLIP_DIM, Network
 
 WINDOW = 32
 
@@ -76,7 +76,6 @@ def step(situ: Path, published: bool) -> None:
     print(f"a step of {batch}: situ {1e3 * ours:.1f} ms, PyTorch {1e3 * theirs:.1f} ms: {theirs / ours:.2f} times")
 
 
-@torch.inference_mode()
 def search(tan: Network, video: torch.Tensor, sentence: torch.Tensor) -> torch.Tensor:
     """Score the windows, and take the best candidates. situ also suppresses those that overlap."""
     windows = functional.normalize(video, dim=-1).view(-1, 2, CLIP_DIM).mean(1).unfold(0, 16, 8).transpose(1, 2)
@@ -84,7 +83,8 @@ def search(tan: Network, video: torch.Tensor, sentence: torch.Tensor) -> torch.T
 
 
 def locate(built: Path | None) -> None:
-    command = [str(built), "-test.run=^$", "-test.bench=Locate"] if built else "go test -run=^$ -bench=Locate".split()
+    torch.set_grad_enabled(False)
+    command = [*([str(built)] if built else ["go", "test"]), "-test.run=^$", "-test.bench=Locate"]
     report = subprocess.run(command, cwd=ROOT / "bench", check=True, capture_output=True, text=True).stdout
     for seconds, count, nanoseconds in re.findall(r"Locate/(\d+)s\S*\s+(\d+)\s+(\d+) ns", report):
         video, sentence = torch.randn(int(seconds), CLIP_DIM), torch.randn(1, CLIP_DIM)

@@ -6,7 +6,7 @@ Needs torch. Run it from anywhere: python scripts/reference_moments.py
 import json
 import math
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -102,7 +102,10 @@ class Network:
         else:
             fused = functional.normalize(moments * (text + 1), dim=-1) * math.sqrt(self.hidden)
 
-        grid, valid = fused.new_zeros(len(fused), self.clips, self.clips, self.hidden), torch.zeros(1, 1, *[self.clips] * 2)
+        grid, valid = (
+            fused.new_zeros(len(fused), self.clips, self.clips, self.hidden),
+            torch.zeros(1, 1, *[self.clips] * 2),
+        )
         grid[:, first, last], valid[..., first, last] = fused, 1
         grid, held, k = grid.permute(0, 3, 1, 2), valid, self.kernel
         for i in range(self.layers):
@@ -139,8 +142,9 @@ class Network:
         return 0.8 * intra + 0.2 * inter, scores
 
 
-def golden(dim: int, **layout: Any) -> dict[str, Any]:
-    network, rows = Network(**layout), layout["clips"] * layout["samples"]
+def golden(dim: int, network: Network) -> dict[str, Any]:
+    layout = {name: value for name, value in asdict(network).items() if name not in ("weights", "training")}
+    rows = network.clips * network.samples
     video, other = (functional.normalize(made_up(name, 1, rows, dim), dim=-1) for name in ("video", "other"))
     loss, scores = network.loss(video, other, made_up("sentence", 1, dim))
     loss.backward()
@@ -151,14 +155,13 @@ def golden(dim: int, **layout: Any) -> dict[str, Any]:
 
 
 def main() -> None:
-    tan = {"model": "2d-tan", "hidden": 6, "kernel": 3, "layers": 2}
     goldens = [
-        golden(CLIP_DIM, published=False, clips=8, samples=1, map="pool", **tan),
-        golden(7, published=False, clips=8, samples=1, map="conv", **tan),
-        golden(7, published=True, clips=32, samples=1, map="pool", **tan),
-        golden(7, published=True, clips=8, samples=2, map="conv", **tan),
-        golden(7, model="mcn", published=True, clips=8, samples=1, hidden=20),
-        golden(CLIP_DIM, model="mcn", published=False, clips=8, samples=1, hidden=20),
+        golden(CLIP_DIM, Network("2d-tan", False, clips=8, samples=1, hidden=6, map="pool", kernel=3, layers=2)),
+        golden(7, Network("2d-tan", False, clips=8, samples=1, hidden=6, map="conv", kernel=3, layers=2)),
+        golden(7, Network("2d-tan", True, clips=32, samples=1, hidden=6, map="pool", kernel=3, layers=2)),
+        golden(7, Network("2d-tan", True, clips=8, samples=2, hidden=6, map="conv", kernel=3, layers=2)),
+        golden(7, Network("mcn", True, clips=8, samples=1, hidden=20)),
+        golden(CLIP_DIM, Network("mcn", False, clips=8, samples=1, hidden=20)),
     ]
     GOLDENS.write_text("[\n" + ",\n".join(json.dumps(g, separators=(",", ":")) for g in goldens) + "\n]\n")
 

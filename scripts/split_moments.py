@@ -70,11 +70,19 @@ def main() -> None:
     videos = json.loads(text) if text.lstrip().startswith("{") else None
     if videos is None:
         lines = [line for line in text.splitlines() if line.strip()]
-        queries = [Query(line.partition("##")[0].rsplit(None, 2)[0].strip(), line.partition("##")[2], line) for line in lines]
+        queries = [
+            Query(line.partition("##")[0].rsplit(None, 2)[0].strip(), line.partition("##")[2], line) for line in lines
+        ]
     else:
-        queries = [Query(name, s, t) for name, v in videos.items() for s, t in zip(v["sentences"], v["timestamps"], strict=True)]
+        queries = [
+            Query(name, s, t)
+            for name, v in videos.items()
+            for s, t in zip(v["sentences"], v["timestamps"], strict=True)
+        ]
     groups = read_groups(args.table, args.by) if args.table else {}
-    parts = [(Path(out), chooser(rule, queries, groups)) for out, _, rule in (part.partition("=") for part in args.parts)]
+    parts = [
+        (Path(out), chooser(rule, queries, groups)) for out, _, rule in (part.partition("=") for part in args.parts)
+    ]
     if taken := [out for out, _ in parts if out.exists()]:
         sys.exit(f"{taken[0]} is there already")
 

@@ -8,7 +8,10 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"situ/features/hub"
 	"situ/features/transformer"
@@ -21,7 +24,7 @@ const (
 	// A window puts forward at most perWindow moments, and a video perVideo.
 	perWindow, perVideo = 16, 100
 	// viewsAtOnce bounds the memory that a long video needs.
-	viewsAtOnce = 64
+	viewsAtOnce = 16
 )
 
 // Model is a trained Locator. It is safe for concurrent use.
@@ -95,21 +98,17 @@ func (m *Model) Locate(sentence string, streams ...Stream) ([]Moment, error) {
 		return nil, err
 	}
 	wording := m.Wording(embeddings[0])
-	var found []Moment
-	for windows := range slices.Chunk(m.windows(streams), viewsAtOnce) {
-		items := make([]nn.Item, len(windows))
-		for i, w := range windows {
-			items[i] = append(nn.Item{wording}, m.View(wording, streams, w)...)
-		}
-		results, err := m.program.Run(items...)
-		if err != nil {
-			return nil, err
-		}
-		for i, w := range windows {
-			seen := slices.DeleteFunc(m.Fuse(w, results[i]), func(c Moment) bool { return !streams[0].reaches(c) })
-			found = append(found, Suppress(seen, suppression, perWindow)...)
-		}
+	batches := slices.Collect(slices.Chunk(m.windows(streams), viewsAtOnce))
+	best := make([][]Moment, len(batches))
+	var group errgroup.Group
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for i, windows := range batches {
+		group.Go(func() (err error) { best[i], err = m.score(wording, streams, windows); return err })
 	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	found := slices.Concat(best...)
 	if slices.ContainsFunc(found, func(m Moment) bool { return math.IsNaN(m.Score) }) {
 		return nil, errors.New("the moment model gave scores that are not numbers")
 	}
@@ -120,6 +119,20 @@ func (m *Model) Locate(sentence string, streams ...Stream) ([]Moment, error) {
 		}
 	}
 	return found, nil
+}
+
+// score returns each window's best moments, of those that have any vectors.
+func (m *Model) score(wording []float32, streams []Stream, windows []Moment) (found []Moment, err error) {
+	items := make([]nn.Item, len(windows))
+	for i, w := range windows {
+		items[i] = append(nn.Item{wording}, m.View(wording, streams, w)...)
+	}
+	results, err := m.program.Run(items...)
+	for i := 0; err == nil && i < len(windows); i++ {
+		seen := slices.DeleteFunc(m.Fuse(windows[i], results[i]), func(c Moment) bool { return !streams[0].reaches(c) })
+		found = append(found, Suppress(seen, suppression, perWindow)...)
+	}
+	return found, err
 }
 
 // Fuse gives a window's candidates the weighted sum of the towers' scores.
