@@ -40,6 +40,11 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "situ on {{ $labels.instance }} cannot reach Kafka; messages wait on its disk"}
+      - alert: SituWebhookFailing
+        expr: situ_webhook_failing == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Webhook {{ $labels.webhook }} takes no alerts from {{ $labels.instance }}"}
       - alert: SituOutboxGrowing
         expr: sum without (source) (situ_outbox_messages) > 1000 and sum without (source) (delta(situ_outbox_messages[10m])) > 0
         for: 15m

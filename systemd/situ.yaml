@@ -1,5 +1,6 @@
 # situ's settings, which /usr/share/doc/situ/docs/configuration.md describes.
-# After a change: systemctl reload situ
+# After a change to sources, alerts, webhooks, retention or log_level: systemctl reload situ
+# After any other: systemctl restart situ
 
 # Add cameras in the page, or put a list such as the one below in place of this line.
 sources: []
@@ -14,6 +15,10 @@ sources: []
 
 # The page, the API and the metrics.
 http: localhost:9464
+# With no token, every user of this machine can see the pictures and change the cameras.
+# api:
+#   token: {credential: api}   # With LoadCredential=api:/etc/situ/api.token in the unit.
+#   folders: /srv/videos       # Where files may be added from in the page.
 
 # alerts:
 #   - name: someone fell
@@ -27,7 +32,7 @@ http: localhost:9464
 # With no network, bring a folder that "situ models fetch --models DIR" has filled.
 # models: /srv/situ-models
 
-# Without limits nothing is ever deleted.
+# Without limits nothing is ever deleted, and cameras go unwatched once the disk is full.
 # retention:
 #   max_age: 30d
 #   max_size: 50GB
