@@ -179,13 +179,21 @@ func TestErrors(t *testing.T) {
 		{"kafka:\n  flush_timeout: -1s", "2: kafka.flush_timeout: expected a duration above zero"},
 		{"device: cpu\n---\ndata: a", "3: expected one YAML document"},
 		{"device: cpu\nsources:\n  - a\n  - b\n  data: c", "5: not valid YAML: did not find expected '-' indicator, while parsing a block collection from line 3"},
-		{"```yaml", "1: not valid YAML"},
+		{"```yaml", "1: not valid YAML: found character that cannot start any token (line 1 is a Markdown fence"},
+		{"data: “/srv/a”", "1: data: the value is in curly quotes"},
 		{"data: *missing", "1: not valid YAML: unknown anchor referenced"},
 		{"kafka:\n\tbrokers: a:1", "2: not valid YAML"},
 		{strings.Repeat("#\n", 1<<20), " the file may be at most 1 MiB"},
 	} {
 		_, err := load(t, t.TempDir(), c[0])
 		assert.ErrorContains(t, err, "situ.yaml:"+c[1])
+	}
+	for text, cause := range map[string]string{
+		"kafka:\n\tbrokers: a:1": "line 2 is indented with a tab", "device:\u00a0cpu\ndata: a": "line 1 has a no-break",
+		"sources:\r\n\u00a0\u00a0- a": "line 2 has a no-break", "device: cpu\ndata: caf\xe9\n": "line 2 is not UTF-8",
+	} {
+		_, err := load(t, t.TempDir(), text)
+		assert.ErrorContains(t, err, cause)
 	}
 	for _, path := range []string{t.TempDir(), filepath.Join(t.TempDir(), "missing.yaml")} {
 		_, err := config.Load(path)

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"situ/events/cues"
 	"situ/events/track"
@@ -138,16 +139,18 @@ var sensePattern = regexp.MustCompile(`^[^\s.]+\.\d\d$`)
 // IsSense reports whether text has the form of a PropBank sense.
 func IsSense(text string) bool { return sensePattern.MatchString(text) }
 
-// ParseName checks the name of a verb.
+// ParseName checks the name of a verb, and gives it the one spelling by which conditions and alert rules know it.
 func ParseName(text string) (string, error) {
 	if !strings.ContainsFunc(text, unicode.IsLetter) || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
 		return "", errors.New("expected a verb with letters in it, on one line")
 	}
-	return parseWords(text)
+	return parseWords(strings.TrimRight(fold(text), ".,;:! "))
 }
 
+func fold(text string) string { return strings.ToLower(norm.NFKC.String(text)) }
+
 func parseSense(text string) (string, error) {
-	if !IsSense(text) {
+	if text = fold(text); !IsSense(text) {
 		return "", errors.New("expected a PropBank sense, such as fall.01")
 	}
 	return text, nil

@@ -86,11 +86,16 @@ func resolve(n *yaml.Node) *yaml.Node {
 	return n
 }
 
+var curlyQuoted = regexp.MustCompile(`^[“„‘][^“”‘’]*[”“’]$`)
+
 // Scalar reads a value from its text as written, so that a source named 007 keeps its zeros.
 func Scalar[T any](into *T, parse func(string) (T, error)) Reader {
 	return func(key string, n *yaml.Node) (err error) {
 		if n.Kind != yaml.ScalarNode {
 			return At(key, n, errors.New("expected a single value"))
+		}
+		if n.Style == 0 && curlyQuoted.MatchString(n.Value) {
+			return At(key, n, errors.New("the value is in curly quotes, which would become part of it; type straight ones"))
 		}
 		*into, err = parse(strings.TrimSpace(n.Value))
 		return At(key, n, err)
