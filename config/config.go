@@ -37,6 +37,8 @@ type Config struct {
 	Retention Retention
 	Kafka     Kafka
 	Cluster   Cluster
+	// Serves marks a job that also has sources from the API, and so outlasts its own. No key sets it.
+	Serves bool
 }
 
 // Retention limits the store. A zero is no limit.

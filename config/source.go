@@ -43,6 +43,8 @@ type Source struct {
 	// Only the API sets these. Within is a folder that the source's links must not lead out of.
 	Paused bool
 	Within string
+	// Edition is set for a source that the API added, and changes with how it is read.
+	Edition int64
 }
 
 var transports = choice{"tcp", "udp"}

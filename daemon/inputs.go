@@ -144,7 +144,7 @@ func Check(sources []config.Source) error {
 
 // Endless reports whether a job may run until it is stopped.
 func Endless(c config.Config) bool {
-	return c.Cluster.Worker || c.Idle() || slices.ContainsFunc(c.Sources, func(s config.Source) bool { return s.Watch || s.Live || decode.IsCamera(s.URI) })
+	return c.Cluster.Worker || c.Idle() || c.Serves || slices.ContainsFunc(c.Sources, func(s config.Source) bool { return s.Watch || s.Live || decode.IsCamera(s.URI) })
 }
 
 // failure is one line that names the input, and the cause.

@@ -21,7 +21,7 @@ type roster struct {
 }
 
 func (r *running) openRoster(ctx context.Context) (*roster, error) {
-	opened := &roster{Lineup: lineup.New(r.store, r.Config.API, Endless(r.Config)), monitor: r.Monitor}
+	opened := &roster{Lineup: lineup.New(r.store, Endless(r.Config)), monitor: r.Monitor}
 	opened.tasks.Store(new([]*task))
 	if err := opened.configure(ctx, r.Config); err != nil {
 		opened.close()
@@ -42,7 +42,7 @@ func (r *roster) configure(ctx context.Context, c config.Config) error {
 		rules = append(rules, rule.Name)
 	}
 	r.rules.Store(&rules)
-	return r.Configure(ctx, named)
+	return r.Configure(ctx, named, c.API)
 }
 
 // sources returns those that may be run.
@@ -56,10 +56,6 @@ func (r *roster) sources() (all []config.Source) {
 }
 
 func (r *roster) Rules() []string { return *r.rules.Load() }
-
-func (r *roster) Name(uri string) string {
-	return input{Source: config.Source{URI: uri}}.defaultName()
-}
 
 func (r *roster) List() (all []api.Source) {
 	tasks, cameras, listed := map[string]*task{}, map[string]monitor.CameraHealth{}, map[string]bool{}
@@ -95,7 +91,7 @@ func describe(e lineup.Entry, t *task, camera monitor.CameraHealth) api.Source {
 		Name: lineup.Key(e.Source), URI: in.location(), Kind: kindNames[in.kind], Origin: "config", State: "reading",
 		Pictures: !e.NoPictures, Zones: e.Zones,
 	}
-	if e.Added {
+	if e.Added() {
 		s.Origin = "api"
 	}
 	if camera.State != "" {

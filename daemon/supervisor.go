@@ -13,6 +13,7 @@ import (
 	"situ/config"
 	"situ/daemon/cluster"
 	"situ/daemon/monitor"
+	"situ/sinks/store"
 )
 
 var (
@@ -60,7 +61,7 @@ func (r *running) supervise(ctx context.Context) {
 	}
 	r.Monitor.SetPhase(monitor.Running)
 	// A daemon that has been left with no sources waits for the next reload.
-	stay := r.Config.Idle()
+	stay := r.Config.Idle() || r.Config.Serves
 	r.endless.CompareAndSwap(false, stay)
 	for stopped := ctx.Done(); s.active > 0 || stay && stopped != nil; {
 		select {
@@ -174,7 +175,7 @@ func (r *running) stream(t *task) {
 	if in.kind == cameraKind && !r.camera(ctx, in, cluster.Duty{}) {
 		return
 	}
-	if err := r.read(ctx, reading{input: in}); !errors.Is(err, errCamera) {
+	if err := r.readEdition(ctx, reading{input: in}); !errors.Is(err, errCamera) {
 		r.report(t, in, err)
 		return
 	}
@@ -204,7 +205,7 @@ func (r *running) readInTurn(tasks []*task) {
 		if r.files.Acquire(e.ctx, 1) == nil {
 			group.Go(func() {
 				defer e.pending.Add(-1)
-				r.report(e.task, e.file, r.read(e.ctx, reading{input: e.file, held: 1}))
+				r.report(e.task, e.file, r.readEdition(e.ctx, reading{input: e.file, held: 1}))
 			})
 		} else if !withdrawn(e.ctx) {
 			err := errNotBegun
@@ -215,6 +216,23 @@ func (r *running) readInTurn(tasks []*task) {
 			return
 		}
 	}
+}
+
+// readEdition is read, except that a file which the API added is not read again at each start.
+func (r *running) readEdition(ctx context.Context, in reading) error {
+	if in.Edition == 0 {
+		return r.read(ctx, in)
+	}
+	taken, err := r.store.Taken(ctx, fmt.Sprintf("added %d %q", in.Edition, in.Name))
+	if err != nil || taken.Finished {
+		r.files.Release(in.held)
+		return r.fail(err)
+	}
+	if err := r.read(ctx, in); err != nil || ctx.Err() != nil {
+		return err
+	}
+	taken.Finished = true
+	return r.commit(ctx, store.Change{Taken: &taken})
 }
 
 // withdrawn reports whether a source was stopped by a reload, or through the API.
@@ -231,7 +249,7 @@ func (r *running) report(t *task, in input, err error) {
 	if _, sink := errors.AsType[sinkError](context.Cause(t.ctx)); err == nil || sink || interrupted && (r.endless.Load() || withdrawn(t.ctx)) {
 		return
 	}
-	r.failed.Store(true)
+	r.failed.CompareAndSwap(false, in.Edition == 0) // One that the API added is not the job's to fail for.
 	t.fault.Store(new(in.failure(err).Error()))
 	r.Monitor.SetProblem(namedSources, in.failure(err))
 	r.Observer.Failed(in.failure(err))

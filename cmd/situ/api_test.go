@@ -124,6 +124,15 @@ func TestFilesFromTheAPIAreFoundAndCorrected(t *testing.T) {
 	assert.Contains(t, s.log.String(), "outside.mp4: is passed over")
 	assert.Len(t, parse[api.SourcePage](t, s.request("GET", "sources", nil)).Sources, 1+len(names))
 
+	// A restart keeps what was added, though the configuration now has only a missing file, and reads no added file again.
+	s.request("POST", "sources", api.NewSource{Name: "one", URI: filepath.Join(folder, names[0])})
+	done := func(file api.Source) bool { return file.State == "done" }
+	s.awaitSource("one", "read", done)
+	s.stop()
+	require.NoError(t, os.WriteFile(s.config, fmt.Appendf(nil, "api: {folders: %q}\nsources: [missing.mp4]", folder), 0o600))
+	s.launch().ready().awaitSource("one", "known", done)
+	assert.Len(t, s.printed()["one"], 1)
+
 	// The corrections teach what the clips would, with the clips gone.
 	require.NoError(t, os.Remove(filepath.Join(folder, "outside.mp4")))
 	verbsJob(t, 0, "train", folder, "--out", fromClips)

@@ -45,7 +45,9 @@ With --http and no source, it shows and searches what is stored, and waits for s
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// A job that starts with only an address waits for the API. Any other takes a file with no sources for an accident.
 			waits := len(args) == 0 && a.config.Sources == nil && a.config.Listener() != ""
+			serves := len(args) == 0 && a.servesAdded(cmd.Context())
 			complete := func(c *config.Config) error {
+				c.Serves = serves
 				if waits = waits && len(c.Sources) == 0; waits {
 					c.Sources = []config.Source{}
 				}
@@ -68,7 +70,7 @@ With --http and no source, it shows and searches what is stored, and waits for s
 			if err := complete(&a.config); err != nil {
 				return usageError{err}
 			}
-			if err := daemon.Check(a.config.Sources); err != nil && !a.config.Cluster.Worker {
+			if err := daemon.Check(a.config.Sources); err != nil && !a.config.Cluster.Worker && !serves {
 				return err
 			}
 			return a.run(cmd.Context(), f, complete)

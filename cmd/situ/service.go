@@ -15,6 +15,7 @@ import (
 	"situ/config"
 	"situ/daemon"
 	"situ/daemon/api"
+	"situ/daemon/lineup"
 	"situ/daemon/monitor"
 )
 
@@ -45,9 +46,23 @@ func (a *app) serve(ctx context.Context, job *daemon.Job, complete func(*config.
 			signal.Notify(hangups, syscall.SIGHUP)
 		}
 		job.Reloads = reloads
-		go a.reloadAt(ctx, hangups, job.Monitor, complete, reloads)
+		go a.reloadAt(ctx, hangups, job.Monitor, job.API, complete, reloads)
 	}
 	return func() { stopNotifying(); stopHTTP() }, nil
+}
+
+// servesAdded reports whether the store has sources from the API, and the configuration is a daemon's, which should run them.
+func (a *app) servesAdded(ctx context.Context) bool {
+	db, err := a.openStored()
+	if err != nil { // There is none yet, or the job will say what is wrong.
+		return false
+	}
+	defer db.Close()
+	added, serves := lineup.HasAdded(ctx, db), a.config.Listener() != "" || daemon.Endless(a.config)
+	if added && !serves && a.config.Sources != nil {
+		a.log.Warn("the sources that were added through the API are not run, since this job ends with its files; set http to run them")
+	}
+	return added && serves
 }
 
 // listen serves where it was told to, or else, for a job with no end, at the default address if that is free.
@@ -72,7 +87,8 @@ func (a *app) listen(job *daemon.Job) (stop func(), err error) {
 	return stop, nil
 }
 
-func (a *app) reloadAt(ctx context.Context, hangups <-chan os.Signal, m *monitor.Monitor, complete func(*config.Config) error, reloads chan<- config.Config) {
+func (a *app) reloadAt(ctx context.Context, hangups <-chan os.Signal, m *monitor.Monitor, server *api.Server,
+	complete func(*config.Config) error, reloads chan<- config.Config) {
 	for {
 		select {
 		case <-hangups:
@@ -87,6 +103,9 @@ func (a *app) reloadAt(ctx context.Context, hangups <-chan os.Signal, m *monitor
 		if err == nil {
 			err = complete(&c)
 		}
+		if err == nil && server != nil {
+			err = server.Reload(c.API)
+		}
 		if m.SetProblem(monitor.Reload, err); err != nil {
 			if a.log.Error("the configuration is refused, and the old one stays in force", zap.Error(err)); running {
 				m.SetPhase(monitor.Running)
@@ -96,8 +115,8 @@ func (a *app) reloadAt(ctx context.Context, hangups <-chan os.Signal, m *monitor
 		_ = a.level.UnmarshalText([]byte(c.LogLevel)) // It has been validated.
 		rest := c
 		rest.Sources, rest.Retention, rest.LogLevel, rest.Alerts = a.config.Sources, a.config.Retention, a.config.LogLevel, a.config.Alerts
-		if !reflect.DeepEqual(rest, a.config) {
-			a.log.Warn("only sources, alerts, webhooks, retention and log_level are reloaded; the other changes need a restart")
+		if rest.API = a.config.API; !reflect.DeepEqual(rest, a.config) {
+			a.log.Warn("only sources, api, alerts, webhooks, retention and log_level are reloaded; the other changes need a restart")
 		}
 		select {
 		case reloads <- c:

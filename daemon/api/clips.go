@@ -15,18 +15,18 @@ import (
 
 const maxClipSeconds, keptClips = 30, 2
 
-// clips makes one at a time, since the cameras need the processor. It keeps the last few whole, for players that ask for ranges.
-type clips struct {
+// cutter makes one at a time, since the cameras need the processor. It keeps the last few whole, for players that ask for ranges.
+type cutter struct {
 	turn *semaphore.Weighted
 	kept *lru.Cache[moment, []byte]
 }
 
-func newClips() *clips {
+func newCutter() *cutter {
 	kept, _ := lru.New[moment, []byte](keptClips) // It fails only for no size.
-	return &clips{semaphore.NewWeighted(1), kept}
+	return &cutter{semaphore.NewWeighted(1), kept}
 }
 
-func (c *clips) get(ctx context.Context, m moment) ([]byte, error) {
+func (c *cutter) get(ctx context.Context, m moment) ([]byte, error) {
 	if err := c.turn.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (s *service) clip(ctx context.Context, in *momentQuery) (*huma.StreamRespon
 	} else if events.Round(m.end-m.start) > maxClipSeconds {
 		return nil, huma.Error422UnprocessableEntity(fmt.Sprintf("a clip may be at most %d s long", maxClipSeconds))
 	}
-	video, err := s.clips.get(ctx, m)
+	video, err := s.cutter.get(ctx, m)
 	if err != nil {
 		return nil, huma.Error422UnprocessableEntity("cannot make that clip: " + err.Error())
 	}

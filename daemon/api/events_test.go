@@ -129,6 +129,9 @@ func TestACorrectionOutlastsItsEvent(t *testing.T) {
 		answer[Event](t, s.call("PUT events/"+r.ID+"/verb", `{"verb": "sit"}`))
 	}
 	assert.Equal(t, "shake hands", answer[Event](t, s.call("PUT events/a:run:0/verb", `{"verb": " Shake_Hands"}`)).Corrected)
+	for typed, verb := range map[string]string{"Falls": "fall", "lying": "lie", "picking up": "pick up", "juggles": "juggles", "None": "none"} {
+		assert.Equal(t, verb, answer[Event](t, s.call("PUT events/a:run:1/verb", `{"verb": "`+typed+`"}`)).Corrected)
+	}
 	assert.Empty(t, answer[Event](t, s.call("DELETE events/a:run:1/verb", "")).Corrected)
 	refused(t, s.call("PUT events/a:run:0/verb", `{"verb": "12"}`), http.StatusUnprocessableEntity, "letters")
 	refused(t, s.call("PUT "+s.put(t, record("a", 2, events.Idle))+"/verb", `{"verb": "sit"}`), http.StatusUnprocessableEntity, "no actor")

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"situ/config"
@@ -21,8 +22,8 @@ var headers = map[string]string{
 var otherSite = refusal(http.StatusForbidden, "other sites may not call situ")
 
 // guard keeps other sites from changing anything through a browser. Without a token, it also refuses
-// any host name but loopback's, since a site can make its own name lead to this machine.
-func guard(next http.Handler, hasToken bool) http.Handler {
+// any host name but loopback's, since a site can make its own name lead to this machine, and what a proxy says that it has passed on.
+func (s *Server) guard(next http.Handler) http.Handler {
 	protection := http.NewCrossOriginProtection()
 	protection.SetDenyHandler(otherSite)
 	next = protection.Handler(next)
@@ -30,8 +31,10 @@ func guard(next http.Handler, hasToken bool) http.Handler {
 		for name, value := range headers {
 			w.Header().Set(name, value)
 		}
-		if host := (&url.URL{Host: r.Host}).Hostname(); !hasToken && !config.IsLoopback(strings.TrimSuffix(host, ".")) {
-			refusal(http.StatusForbidden, "without api.token, situ answers only to localhost and loopback addresses").ServeHTTP(w, r)
+		host := (&url.URL{Host: r.Host}).Hostname()
+		proxied := slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip", "Via"}, func(name string) bool { return r.Header.Get(name) != "" })
+		if s.keys() == "" && (proxied || !config.IsLoopback(strings.TrimSuffix(host, "."))) {
+			refusal(http.StatusForbidden, "without api.token, situ answers only to localhost and loopback addresses, and not through a proxy").ServeHTTP(w, r)
 			return
 		}
 		next.ServeHTTP(w, r)

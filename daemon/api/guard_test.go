@@ -37,6 +37,7 @@ func TestOtherSitesAndNamesAreRefused(t *testing.T) {
 		refused(t, s.call(request, "{}", "Sec-Fetch-Site", "cross-site"), http.StatusForbidden, "other sites")
 		refused(t, s.call(request, "{}", "Sec-Fetch-Site", "same-site"), http.StatusForbidden, "other sites")
 		refused(t, s.call(request, "{}", "Host", "localhost.other.example:9464", "Sec-Fetch-Site", "same-origin"), http.StatusForbidden, "only to localhost")
+		refused(t, s.call(request, "{}", "X-Forwarded-For", "192.0.2.1"), http.StatusForbidden, "proxy")
 		if !strings.HasPrefix(request, "GET") { // A browser sends only this to an address that it does not trust.
 			refused(t, s.call(request, "{}", "Origin", "http://localhost:8000"), http.StatusForbidden, "other sites")
 		}
@@ -57,7 +58,8 @@ func TestATokenIsNeededForAllButThePage(t *testing.T) {
 	s := newSite(t, config.API{Token: token})
 	name := cookieName("localhost:9464") + "="
 	expired, foreign := keys(token).session(time.Now().Unix()-1), keys("another").session(time.Now().Unix()+60)
-	extended := fmt.Sprint(time.Now().Unix()+60, expired[strings.Index(expired, "."):])
+	_, signature, _ := strings.Cut(expired, ".")
+	extended := fmt.Sprint(time.Now().Unix()+60, ".", signature)
 	for _, request := range requests(t) {
 		for _, headers := range [][]string{
 			nil, {"Authorization", "Bearer "}, {"Authorization", "Bearer " + token[1:]}, {"Authorization", "Basic " + token},
@@ -81,6 +83,16 @@ func TestATokenIsNeededForAllButThePage(t *testing.T) {
 	assert.Equal(t, http.StatusOK, s.call("GET status", "", "Cookie", cookie.Name+"="+cookie.Value).Code)
 	assert.Contains(t, s.call("DELETE session", "").Header().Get("Set-Cookie"), name+"; Max-Age=0")
 	assert.Contains(t, s.call("POST session", `{"token": "`+token+`"}`, "Origin", "https://localhost:9464").Header().Get("Set-Cookie"), "Secure")
+}
+
+func TestAReloadChangesTheToken(t *testing.T) {
+	s := newSite(t, config.API{})
+	require.NoError(t, s.Reload(config.API{Token: token}))
+	refused(t, s.call("GET status", ""), http.StatusUnauthorized, "token")
+	s.exposed.Store(true)
+	require.ErrorContains(t, s.Reload(config.API{}), "api.token is needed")
+	require.NoError(t, s.Reload(config.API{Token: token + "2"}))
+	refused(t, s.call("GET status", "", "Authorization", "Bearer "+token), http.StatusUnauthorized, "token")
 }
 
 func TestThePageIsServedWhileModelsLoad(t *testing.T) {

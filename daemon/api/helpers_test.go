@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"path"
 	"strings"
 	"testing"
 	"time"
@@ -37,9 +36,9 @@ type site struct {
 func newSite(t testing.TB, settings config.API, configured ...config.Source) *site {
 	db, err := store.Open(t.TempDir())
 	require.NoError(t, err)
-	s := &site{Server: New(settings, "test", monitor.New(), zap.NewNop()), Lineup: lineup.New(db, settings, true), db: db}
+	s := &site{Server: New(settings, "test", monitor.New(), zap.NewNop()), Lineup: lineup.New(db, true), db: db}
 	t.Cleanup(func() { s.Close(); db.Close() })
-	require.NoError(t, s.Configure(t.Context(), configured))
+	require.NoError(t, s.Configure(t.Context(), configured, settings))
 	vocabulary, err := verbs.Load("")
 	require.NoError(t, err)
 	s.Attach(t.Context(), Backend{Store: db, Feed: &s.feed, Sources: s, Searcher: s, Vocabulary: vocabulary})
@@ -53,8 +52,7 @@ func (s *site) List() (all []Source) {
 	return all
 }
 
-func (*site) Name(uri string) string { return path.Base(uri) }
-func (*site) Rules() []string        { return nil }
+func (*site) Rules() []string { return nil }
 
 // Search finds the event that is named by Like, and one that has been pruned.
 func (s *site) Search(_ context.Context, q search.Query) ([]search.Hit, error) {

@@ -33,8 +33,6 @@ type Backend struct {
 type Sources interface {
 	// List leaves out what the store knows of them.
 	List() []Source
-	// Name is what a source is called that is given no name.
-	Name(uri string) string
 	Add(context.Context, config.Source) error
 	Change(ctx context.Context, name string, c lineup.Change) error
 	Remove(ctx context.Context, name string) error
@@ -53,10 +51,10 @@ type Searcher interface {
 type service struct {
 	*Server
 	Backend
-	clips *clips
+	cutter *cutter
 }
 
-func newService(s *Server, b Backend) *service { return &service{s, b, newClips()} }
+func newService(s *Server, b Backend) *service { return &service{s, b, newCutter()} }
 
 // body is an answer in JSON.
 type body[T any] struct{ Body T }
@@ -119,8 +117,9 @@ type Status struct {
 }
 
 func (s *service) status(context.Context, *struct{}) (*body[Status], error) {
+	settings := s.settings.Load()
 	return &body[Status]{Status{
-		s.version, s.monitor.Health(), list(s.settings.Protocols), list(s.settings.Folders), list(s.Sources.Rules()), s.settings.Token != "",
+		s.version, s.monitor.Health(), list(settings.Protocols), list(settings.Folders), list(s.Sources.Rules()), settings.Token != "",
 	}}, nil
 }
 

@@ -26,27 +26,41 @@ const (
 // Server is an http.Handler. Until it is given a Backend, it serves all but the API.
 type Server struct {
 	http.Handler
-	settings config.API
-	version  string
-	monitor  *monitor.Monitor
-	log      *zap.Logger
-	routes   atomic.Pointer[http.Handler]
+	settings atomic.Pointer[config.API]
+	// exposed marks one that listens beyond loopback.
+	exposed atomic.Bool
+	version string
+	monitor *monitor.Monitor
+	log     *zap.Logger
+	routes  atomic.Pointer[http.Handler]
 }
 
 // New returns a server that has yet to listen.
 func New(settings config.API, version string, m *monitor.Monitor, log *zap.Logger) *Server {
-	s := &Server{settings: settings, version: version, monitor: m, log: log}
-	keys, whole, brief := keys(settings.Token), m.Handler(false), m.Handler(true)
+	s := &Server{version: version, monitor: m, log: log}
+	s.settings.Store(&settings)
+	whole, brief := m.Handler(false), m.Handler(true)
 	mux := http.NewServeMux()
 	mux.Handle("/", page.Handler())
-	mux.Handle("/api/", ownSite(keys.admit(http.HandlerFunc(s.route), unauthorised)))
+	mux.Handle("/api/", ownSite(s.admit(http.HandlerFunc(s.route), unauthorised)))
 	mux.Handle(prefix+"/session", ownSite(http.HandlerFunc(s.route)))
-	mux.Handle("/metrics", ownSite(keys.admit(whole, unauthorised)))
-	mux.Handle("/healthz", ownSite(keys.admit(whole, brief)))
-	mux.Handle("/readyz", ownSite(keys.admit(whole, brief)))
-	s.Handler = guard(mux, settings.Token != "")
+	mux.Handle("/metrics", ownSite(s.admit(whole, unauthorised)))
+	mux.Handle("/healthz", ownSite(s.admit(whole, brief)))
+	mux.Handle("/readyz", ownSite(s.admit(whole, brief)))
+	s.Handler = s.guard(mux)
 	return s
 }
+
+// Reload applies new settings. A new token ends the sessions and streams of the old one.
+func (s *Server) Reload(settings config.API) error {
+	if s.exposed.Load() && settings.Token == "" {
+		return errors.New("api.token is needed for as long as situ listens beyond loopback")
+	}
+	s.settings.Store(&settings)
+	return nil
+}
+
+func (s *Server) keys() keys { return keys(s.settings.Load().Token) }
 
 // Listen serves at an address until stop is called.
 func (s *Server) Listen(address string) (stop func(), err error) {
@@ -54,7 +68,7 @@ func (s *Server) Listen(address string) (stop func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() && s.settings.Token == "" {
+	if s.exposed.Store(!listener.Addr().(*net.TCPAddr).IP.IsLoopback()); s.exposed.Load() && s.keys() == "" {
 		return nil, errors.Join(errors.New("that name is not this machine's loopback, so it needs api.token"), listener.Close())
 	}
 	errorLog, _ := zap.NewStdLogAt(s.log, zap.WarnLevel) // It fails only for an unknown level.

@@ -57,9 +57,9 @@ func (k keys) admits(r *http.Request) bool {
 	return hmac.Equal([]byte(cookie.Value), []byte(k.session(expiry))) && time.Now().Unix() < expiry
 }
 
-func (k keys) admit(admitted, others http.Handler) http.Handler {
+func (s *Server) admit(admitted, others http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if k.admits(r) {
+		if s.keys().admits(r) {
 			admitted.ServeHTTP(w, r)
 		} else {
 			others.ServeHTTP(w, r)
@@ -96,7 +96,7 @@ type signIn struct {
 }
 
 func (s *service) signIn(_ context.Context, in *signIn) (*setCookie, error) {
-	k := keys(s.settings.Token)
+	k := s.keys()
 	if !k.is(in.Body.Token) {
 		return nil, huma.Error401Unauthorized("that is not situ's token")
 	}

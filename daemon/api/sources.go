@@ -3,7 +3,9 @@ package api
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,19 +134,22 @@ func (s *service) getSource(ctx context.Context, in *Named) (*body[Source], erro
 // NewSource is a source to add. Its text is taken as it is: nothing in it is expanded.
 type NewSource struct {
 	URI      string        `json:"uri" maxLength:"4096" doc:"A URL, or an absolute path."`
-	Name     string        `json:"name,omitempty" doc:"By default a URL's host and path, or a file's name."`
+	Name     string        `json:"name,omitempty" doc:"By default a URL's host, or a file's name."`
 	Username string        `json:"username,omitempty" maxLength:"1024" writeOnly:"true"`
 	Password string        `json:"password,omitempty" maxLength:"1024" writeOnly:"true"`
-	Pictures *bool         `json:"pictures,omitempty" doc:"True unless it is given."`
+	Pictures *bool         `json:"pictures,omitempty" doc:"By default true, unless they were off for an earlier source of that name."`
+	Live     *bool         `json:"live,omitempty" doc:"A URL is taken for a camera's, unless this is false."`
+	Insecure bool          `json:"insecure,omitempty" doc:"Accepts any TLS certificate."`
 	Zones    []config.Zone `json:"zones,omitempty" maxItems:"100"`
 }
 
 func (s *service) addSource(ctx context.Context, in *body[NewSource]) (*body[Source], error) {
 	uri := strings.TrimSpace(in.Body.URI)
+	name := cmp.Or(strings.TrimSpace(in.Body.Name), s.freeName(uri))
 	source := config.Source{
-		Name: cmp.Or(strings.TrimSpace(in.Body.Name), s.Sources.Name(uri)), URI: uri,
-		Login:      config.Login{Username: config.Secret(in.Body.Username), Password: config.Secret(in.Body.Password)},
-		NoPictures: in.Body.Pictures != nil && !*in.Body.Pictures, Zones: trimmed(in.Body.Zones),
+		Name: name, URI: uri, Login: config.Login{Username: config.Secret(in.Body.Username), Password: config.Secret(in.Body.Password)},
+		Live: !filepath.IsAbs(uri) && *cmp.Or(in.Body.Live, new(true)), Insecure: in.Body.Insecure,
+		NoPictures: !*cmp.Or(in.Body.Pictures, new(!s.Sources.Hides(name, ""))), Zones: trimmed(in.Body.Zones),
 	}
 	if slices.ContainsFunc(s.Sources.List(), func(other Source) bool { return other.Name == source.Name && other.Origin == "cluster" }) {
 		return nil, refusal(http.StatusConflict, "one of the cluster's cameras has that name")
@@ -153,6 +158,19 @@ func (s *service) addSource(ctx context.Context, in *body[NewSource]) (*body[Sou
 		return nil, err
 	}
 	return s.getSource(ctx, &Named{source.Name})
+}
+
+// freeName is a URL's host or a file's name, with a number if the job has that already.
+func (s *service) freeName(uri string) string {
+	base := decode.Host(decode.Redact(uri))
+	if filepath.IsAbs(uri) {
+		base = filepath.Base(uri)
+	}
+	name, own := base, s.Sources.List()
+	for number := 2; slices.ContainsFunc(own, func(other Source) bool { return other.Name == name }); number++ {
+		name = fmt.Sprintf("%s (%d)", base, number)
+	}
+	return name
 }
 
 // SourceChange leaves alone what it does not give.

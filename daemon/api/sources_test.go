@@ -48,6 +48,17 @@ func TestAnyNameSurvivesAPath(t *testing.T) {
 	}
 }
 
+func TestAnAddedURLIsACameraWhosePathIsSecret(t *testing.T) {
+	s := newSite(t, config.Default().API)
+	const camera = `{"uri": "https://camera.example:7441/QZ7.mp4", "insecure": true`
+	assert.Equal(t, "camera.example", answer[Source](t, s.call("POST sources", camera+`, "pictures": false}`)).Name)
+	assert.Equal(t, "camera.example (2)", answer[Source](t, s.call("POST sources", camera+`, "live": false}`)).Name)
+	first, second := s.Entries()[0], s.Entries()[1]
+	assert.True(t, first.Private && first.Insecure && first.Live && !second.Live)
+	s.call("DELETE sources/camera.example", "")
+	assert.False(t, answer[Source](t, s.call("POST sources", camera+`}`)).Pictures, "adding it again does not uncover its pictures")
+}
+
 func TestNoRefusalQuotesAPassword(t *testing.T) {
 	s := newSite(t, config.Default().API)
 	const uri = `"uri": "rtsp://u:QZ7@a/b"`

@@ -44,16 +44,16 @@ func (s *service) registerStream(a huma.API, op huma.Operation) {
 
 func (s *service) stream(ctx context.Context, _ *streamQuery, send sse.Sender) {
 	messages, _ := ctx.Value(feedKey{}).(<-chan any)
-	ticker := time.NewTicker(heartbeat)
+	ticker, admitted := time.NewTicker(heartbeat), s.keys()
 	defer ticker.Stop()
-	for err := send(sse.Message{Retry: 1000}); err == nil; {
+	for err := send(sse.Message{Retry: 1000}); err == nil && s.keys() == admitted; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 			err = send.Comment("alive")
 		case message, open := <-messages:
-			if !open {
+			if !open || s.keys() != admitted {
 				return
 			}
 			err = send.Data(s.dress(ctx, message))

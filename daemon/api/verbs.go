@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/kljensen/snowball/english"
 
+	"situ/internal/train/clips"
 	"situ/internal/train/corrections"
 	"situ/sinks/store"
 )
@@ -45,7 +48,7 @@ type correction struct {
 func (s *service) correct(ctx context.Context, in *correction) (*body[Event], error) {
 	e, err := s.entry(ctx, in.ID)
 	if err == nil {
-		err = corrections.Save(ctx, s.Store, e.Record, in.Body.Verb)
+		err = corrections.Save(ctx, s.Store, e.Record, s.known(in.Body.Verb))
 	}
 	if errors.Is(err, corrections.ErrRefused) {
 		return nil, huma.Error422UnprocessableEntity(err.Error())
@@ -53,6 +56,25 @@ func (s *service) correct(ctx context.Context, in *correction) (*body[Event], er
 		return nil, err
 	}
 	return s.getEvent(ctx, &in.Identified)
+}
+
+// known takes "falls" and "lying" for the vocabulary's verbs, and not for new ones.
+func (s *service) known(verb string) string {
+	stems := func(text string) (all []string) {
+		for word := range strings.FieldsSeq(clips.Normal(text)) {
+			all = append(all, english.Stem(word, true))
+		}
+		return all
+	}
+	meant, wanted := verb, stems(verb)
+	for _, v := range s.Vocabulary.Verbs {
+		if v.Name == clips.Normal(verb) {
+			return v.Name
+		} else if slices.Equal(stems(v.Name), wanted) {
+			meant = v.Name
+		}
+	}
+	return meant
 }
 
 func (s *service) uncorrect(ctx context.Context, in *Identified) (*body[Event], error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"situ/config"
 	"situ/sinks/store"
@@ -36,9 +37,9 @@ type Change struct {
 	Zones            []config.Zone
 }
 
-// Add adds a source that has a name, of which it keeps the URI, login, zones and NoPictures. A folder is watched.
+// Add adds a source that has a name, of which it keeps the URI, login, zones, Live, Insecure and NoPictures. A folder is watched.
 func (l *Lineup) Add(ctx context.Context, s config.Source) error {
-	isFolder, err := admit(l.allowed, s)
+	isFolder, err := admit(l.view.Load().allowed, s)
 	if err != nil {
 		return err
 	}
@@ -49,7 +50,10 @@ func (l *Lineup) Add(ctx context.Context, s config.Source) error {
 		case len(l.Entries())-len(l.configured) >= MaxAdded:
 			return refusal{ErrConflict, fmt.Sprintf("at most %d sources may be added", MaxAdded)}
 		}
-		*a = amendment{Name: s.Name, URI: s.URI, Username: s.Username, Password: s.Password, Watch: isFolder, NoPictures: s.NoPictures, Zones: s.Zones}
+		*a = amendment{
+			Name: s.Name, URI: s.URI, Username: s.Username, Password: s.Password, Watch: isFolder, Live: s.Live, Insecure: s.Insecure,
+			NoPictures: s.NoPictures, Zones: s.Zones, Edition: time.Now().UnixNano(),
+		}
 		return nil
 	})
 }
@@ -66,6 +70,9 @@ func (l *Lineup) Change(ctx context.Context, key string, c Change) error {
 		var configured config.Source
 		if i := slices.IndexFunc(l.configured, func(s config.Source) bool { return Key(s) == key }); i >= 0 {
 			configured = l.configured[i]
+		}
+		if a.URI != "" && (c.Zones != nil || c.Pictures != nil) {
+			a.Edition++
 		}
 		if c.Paused != nil {
 			a.Paused = *c.Paused
@@ -90,7 +97,7 @@ func (l *Lineup) Remove(ctx context.Context, key string) error {
 		switch {
 		case present == nil:
 			return errNoSource
-		case !present.Added:
+		case !present.Added():
 			return refusal{ErrConflict, "this source is in the configuration or on the command line; pause it, or remove it there"}
 		}
 		*a = amendment{NoPictures: a.NoPictures}

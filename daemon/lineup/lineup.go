@@ -21,11 +21,12 @@ import (
 // Entry is one of a job's sources.
 type Entry struct {
 	config.Source
-	// Added marks one that came through the API.
-	Added bool
 	// Refused is why an added source may no longer be opened.
 	Refused error
 }
+
+// Added reports whether it came through the API.
+func (e Entry) Added() bool { return e.Edition != 0 }
 
 // Key is what the API calls a source: its name, or the absolute path of a folder that has none.
 func Key(s config.Source) string {
@@ -44,11 +45,22 @@ type amendment struct {
 	Username   config.Secret `json:"username,omitempty"`
 	Password   config.Secret `json:"password,omitempty"`
 	Watch      bool          `json:"watch,omitempty"`
+	Live       bool          `json:"live,omitempty"`
+	Insecure   bool          `json:"insecure,omitempty"`
+	Edition    int64         `json:"edition,omitempty"`
 	Paused     bool          `json:"paused,omitempty"`
 	NoPictures bool          `json:"no_pictures,omitempty"`
 	// Zones, unless nil, stand in for the configured ones while those are still Replaced.
 	Zones    []config.Zone `json:"zones,omitzero"`
 	Replaced []config.Zone `json:"replaced,omitempty"`
+}
+
+// added makes a URL private, since some cameras have their key in its path.
+func (a amendment) added() config.Source {
+	return config.Source{
+		Name: a.Name, URI: a.URI, Private: !filepath.IsAbs(a.URI), Login: config.Login{Username: a.Username, Password: a.Password},
+		Watch: a.Watch, Live: a.Live, Insecure: a.Insecure, Edition: a.Edition,
+	}
 }
 
 func (a amendment) over(s config.Source) config.Source {
@@ -61,8 +73,7 @@ func (a amendment) over(s config.Source) config.Source {
 
 // Lineup is safe for concurrent use. Close it.
 type Lineup struct {
-	store   *store.Store
-	allowed config.API
+	store *store.Store
 	// endless is false for a job that ends with its files. That heeds only whose pictures are off.
 	endless bool
 	changed chan struct{}
@@ -72,12 +83,14 @@ type Lineup struct {
 	mu sync.Mutex
 	// claim makes this the one job that runs the store's added sources, and may change them.
 	claim      io.Closer
+	allowed    config.API
 	configured []config.Source
 	amendments []amendment
 }
 
 // view is the result of the amendments.
 type view struct {
+	allowed config.API
 	entries []Entry
 	// hidden names the sources whose pictures are off, and hiddenPaths gives their absolute paths.
 	hidden      map[string]bool
@@ -85,10 +98,21 @@ type view struct {
 }
 
 // New returns a lineup, which is empty until it is configured.
-func New(db *store.Store, allowed config.API, endless bool) *Lineup {
-	l := &Lineup{store: db, allowed: allowed, endless: endless, changed: make(chan struct{}, 1)}
+func New(db *store.Store, endless bool) *Lineup {
+	l := &Lineup{store: db, endless: endless, changed: make(chan struct{}, 1)}
 	l.view.Store(&view{})
 	return l
+}
+
+// HasAdded reports whether a store has sources that were added. Configure reports one that cannot be read.
+func HasAdded(ctx context.Context, db *store.Store) bool {
+	for stored := range db.Amendments(ctx) {
+		var a amendment
+		if json.Unmarshal(stored.Value, &a) == nil && a.URI != "" {
+			return true
+		}
+	}
+	return false
 }
 
 // Close lets another job take over the added sources.
@@ -100,11 +124,11 @@ func (l *Lineup) Close() {
 	}
 }
 
-// Configure replaces the configured sources, all of which but folders must have names.
-func (l *Lineup) Configure(ctx context.Context, sources []config.Source) error {
+// Configure replaces the configured sources, all of which but folders must have names, and what may be added.
+func (l *Lineup) Configure(ctx context.Context, sources []config.Source, allowed config.API) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.configured = sources
+	l.configured, l.allowed = sources, allowed
 	return l.load(ctx)
 }
 
@@ -144,7 +168,7 @@ func (l *Lineup) load(ctx context.Context) (err error) {
 }
 
 func (l *Lineup) merge() *view {
-	v, taken, amendments := &view{hidden: map[string]bool{}}, map[string]bool{}, map[string]amendment{}
+	v, taken, amendments := &view{allowed: l.allowed, hidden: map[string]bool{}}, map[string]bool{}, map[string]amendment{}
 	for _, a := range l.amendments {
 		if v.hidden[a.Name] = a.NoPictures; !l.endless {
 			a = amendment{Name: a.Name, NoPictures: a.NoPictures}
@@ -156,7 +180,7 @@ func (l *Lineup) merge() *view {
 	}
 	for _, a := range l.amendments {
 		if a.URI != "" && l.claim != nil && !taken[a.Name] {
-			e := Entry{Source: a.over(config.Source{Name: a.Name, URI: a.URI, Login: config.Login{Username: a.Username, Password: a.Password}, Watch: a.Watch}), Added: true}
+			e := Entry{Source: a.over(a.added())}
 			e.Within, e.Refused = allow(l.allowed, a.URI)
 			v.entries = append(v.entries, e)
 		}

@@ -22,9 +22,9 @@ func zones(name string) []config.Zone {
 func open(t testing.TB, data string, allowed config.API, endless bool, configured ...config.Source) *lineup.Lineup {
 	db, err := store.Open(data)
 	require.NoError(t, err)
-	l := lineup.New(db, allowed, endless)
+	l := lineup.New(db, endless)
 	t.Cleanup(func() { l.Close(); db.Close() })
-	require.NoError(t, l.Configure(t.Context(), configured))
+	require.NoError(t, l.Configure(t.Context(), configured, allowed))
 	return l
 }
 
@@ -37,8 +37,10 @@ func TestChangesOutlastAReloadAndARestart(t *testing.T) {
 	require.NoError(t, l.Change(t.Context(), "hall", lineup.Change{Paused: new(true), Pictures: new(false), Zones: zones("drawn")}))
 	assert.Len(t, l.Changed(), 1)
 	amended := config.Source{Name: "hall", URI: hall.URI, Zones: zones("drawn"), Paused: true, NoPictures: true}
-	want := []lineup.Entry{{Source: amended}, {Source: yard, Added: true}}
-	require.NoError(t, l.Configure(t.Context(), []config.Source{hall}))
+	require.True(t, l.Entries()[1].Added())
+	yard.Private, yard.Edition = true, l.Entries()[1].Edition
+	want := []lineup.Entry{{Source: amended}, {Source: yard}}
+	require.NoError(t, l.Configure(t.Context(), []config.Source{hall}, allowed))
 	assert.Equal(t, want, l.Entries())
 
 	second, finite := open(t, data, allowed, true, hall), open(t, data, allowed, false, hall)
@@ -58,7 +60,7 @@ func TestChangesOutlastAReloadAndARestart(t *testing.T) {
 
 	// The file's later edits win, and so does its word on pictures.
 	hall.Zones, hall.NoPictures = zones("edited"), true
-	require.NoError(t, l.Configure(t.Context(), []config.Source{hall, {Name: "yard", URI: "rtsp://other.example/"}}))
+	require.NoError(t, l.Configure(t.Context(), []config.Source{hall, {Name: "yard", URI: "rtsp://other.example/"}}, allowed))
 	assert.Equal(t, zones("edited"), l.Entries()[0].Zones)
 	assert.Equal(t, []lineup.Entry{{Source: config.Source{Name: "yard", URI: "rtsp://other.example/"}}}, l.Entries()[1:])
 	assert.ErrorIs(t, l.Change(t.Context(), "hall", lineup.Change{Pictures: new(true)}), lineup.ErrConflict)
