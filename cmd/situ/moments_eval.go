@@ -74,7 +74,7 @@ func (a *app) evalMoments(ctx context.Context, path string, e momentEvaluation) 
 	if err != nil {
 		return err
 	}
-	warnOfSharing(observer, train, set)
+	warnOfSharing(observer, append(design.Seen, train.Marks()...), set)
 
 	locator, done, err := a.openLocator(ctx, device, e.model)
 	if err != nil {
@@ -101,9 +101,9 @@ func (a *app) openLocator(ctx context.Context, d device, dir string) (l moments.
 	return moments.NewUntrained(phrases), phrases.Close, err
 }
 
-func warnOfSharing(o loop.Observer, train, scored grounding.Set) {
-	if shared := train.Shared(scored); shared > 0 {
-		o.Say("%d of the videos that are scored are also among those to train on, so the scores may be too good", shared)
+func warnOfSharing(o loop.Observer, trained []string, scored grounding.Set) {
+	if shared := scored.Among(trained); shared > 0 {
+		o.Say("%d of the videos that are scored are also among those of training, so the scores may be too good", shared)
 	}
 }
 
@@ -112,7 +112,9 @@ func (a *app) reportMoments(scores grounding.Scores, set, train grounding.Set, n
 	if err := grounding.Report(a.terminal.stdout(), scores, grounding.Baseline(set, train)); err != nil {
 		return err
 	}
-	if len(train.Videos) == 0 {
+	if len(train.Videos) == 0 && len(set.Videos) == 1 {
+		name = "nothing, since there is no other video: so it gives the whole of this one"
+	} else if len(train.Videos) == 0 {
 		name = "the other four fifths of these videos"
 	}
 	_, err := fmt.Fprintf(a.terminal.stdout(), "\nThe baseline ignores the query: it gives the same shares of each video, fitted on %s.\n", name)

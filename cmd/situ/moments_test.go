@@ -62,6 +62,9 @@ func TestAMomentModelFindsWhatOtherWordsDescribe(t *testing.T) {
 	assert.Greater(t, method.Rank1["0.5"], 75.0)
 	assert.Less(t, baseline.Rank1["0.5"], 45.0)
 
+	_, said = relationsOutput(t, 0, append([]string{"eval", "moments", train, "--model", model, "--device", "cpu"}, data...)...)
+	assert.Contains(t, said, "54 of the videos that are scored are also among those of training")
+
 	other := t.TempDir()
 	testenv.SaveArrays(t, filepath.Join(other, "wide.npy"), numpy.Floats("", make([]float32, 50), 10, 5))
 	wide := write(t, "wide.txt", []byte("wide 1 2##x"))

@@ -137,7 +137,7 @@ func (t *momentTraining) sets(ctx context.Context, path string) (train, held gro
 	if err := t.Accepts(train.Sources); t.init != "" && err != nil {
 		return train, held, usageError{fmt.Errorf("--init: %w", err)}
 	}
-	if warnOfSharing(t.Observer, train, held); t.valid == "" && t.Patience > 0 {
+	if warnOfSharing(t.Observer, append(train.Marks(), t.Seen...), held); t.valid == "" && t.Patience > 0 {
 		train, held = grounding.Hold(train)
 	}
 	return train, held, nil

@@ -110,6 +110,8 @@ type Design struct {
 	// Text names the frozen model that encodes sentences, and Centre is the mean of those that were trained on.
 	Text   string    `json:"text_model"`
 	Centre []float32 `json:"text_centre"`
+	// Seen marks the videos that were trained on.
+	Seen []string `json:"seen"`
 }
 
 // TextFor names the text model for some streams: the one that shares a space with any of them, or else MiniLM.

@@ -54,7 +54,7 @@ func (oneSentence) Embed(...string) ([][]float32, error) {
 
 func smallDesign() Design {
 	towers := []Tower{{Source{Dim: 2}, 1, 0.1}}
-	return Design{Format, Usual(TAN, false), towers, 32, 8, TextFor(nil), make([]float32, minilm.Dim)}
+	return Design{Format, Usual(TAN, false), towers, 32, 8, TextFor(nil), make([]float32, minilm.Dim), nil}
 }
 
 func TestLocateTakesAnyRateAndOrigin(t *testing.T) {

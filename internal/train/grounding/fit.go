@@ -1,6 +1,7 @@
 package grounding
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"situ/events/moments"
 	"situ/features/transformer"
 	"situ/internal/nn"
+	"situ/internal/replace"
 	"situ/internal/train/loop"
 )
 
@@ -19,6 +21,8 @@ const (
 	stage = "training"
 	// heldShare is one in how many videos are held out, where no others are given to choose the epoch on.
 	heldShare = 10
+	// fewHeld is a number of queries whose loss is mostly chance.
+	fewHeld = 50
 )
 
 // Recipe is all that decides a trained model, beside its data.
@@ -67,6 +71,9 @@ func (r Recipe) Fit(ctx context.Context, train, held Set) (*moments.Model, error
 	}
 	r.Observer.Say("%d queries of %d videos to train on, and %d of %d held out; windows of %g s in %d clips",
 		len(learnt.all), len(train.Videos), asked.Len(), len(held.Videos), d.Window, d.Clips)
+	if 0 < asked.Len() && asked.Len() < fewHeld {
+		r.Observer.Say("so few held-out queries say little of which epoch is best, or of how good the model is")
+	}
 	fresh, key := d.Fresh(r.Seed), fmt.Sprint(d.Layout, d.Sources(), d.Window, r.Objective, learnt.digest(), asked.digest())
 	if r.Init != nil {
 		fresh, key = func(string, nn.Shape) []float32 { return nil }, key+r.Init.ID()
@@ -77,12 +84,8 @@ func (r Recipe) Fit(ctx context.Context, train, held Set) (*moments.Model, error
 		return nil, err
 	}
 	defer learner.Close()
-	turn := func(h loop.History) { learnt.epoch = h.Epochs() }
-	run := loop.Run{Schedule: r.Schedule, Learner: learner, Parameters: weights, Train: learnt, Key: key, Ended: turn, Resumed: turn}
-	if asked.Len() > 0 {
-		run.Held = asked
-	}
-	if err := run.Follow(ctx, r.Dir, stage, r.Observer); err != nil {
+	run := loop.Run{Schedule: r.Schedule, Learner: learner, Parameters: weights, Train: learnt, Key: key}
+	if err := r.follow(ctx, &run, learnt, asked); err != nil {
 		return nil, err
 	}
 	if len(d.Towers) > 1 && asked.Len() > 0 {
@@ -99,9 +102,36 @@ func (r Recipe) Fit(ctx context.Context, train, held Set) (*moments.Model, error
 	return d.Bind(weights, sentences, r.Device)
 }
 
+// follow does the run. The weights of Init are kept if no epoch has a lower held-out loss than they have.
+func (r Recipe) follow(ctx context.Context, run *loop.Run, learnt, asked *examples) error {
+	var held []float64
+	run.Ended = func(h loop.History) { learnt.epoch, held = h.Epochs(), h.Held }
+	if run.Resumed = run.Ended; asked.Len() > 0 {
+		run.Held = asked
+	}
+	if r.Init == nil || asked.Len() == 0 {
+		return run.Follow(ctx, r.Dir, stage, r.Observer)
+	}
+	var first bytes.Buffer
+	results, err := loop.Outputs(ctx, run.Learner, asked, r.Batch)
+	if err = cmp.Or(err, run.Parameters.WriteValues(&first)); err != nil {
+		return err
+	}
+	var loss float64
+	for _, result := range results {
+		loss += float64(result[0][0]) / float64(len(results))
+	}
+	if err := run.Follow(ctx, r.Dir, stage, r.Observer); err != nil || slices.Min(held) < loss {
+		return err
+	}
+	r.Observer.Say("but the first weights had a held-out loss of %.3f, so those are kept", loss)
+	return run.Parameters.ReadValues(&first)
+}
+
 // prepare completes the design. One that goes on from another keeps the scales that its weights were learnt with.
 func (r Recipe) prepare(ctx context.Context, train, held Set, sentences embedded) (d moments.Design, learnt, asked *examples, err error) {
 	d = r.Design
+	d.Seen = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Seen, train.Marks()))))
 	d.Window, d.Longest = reach(train, d.Clips)
 	if d.Window, d.Towers = cmp.Or(r.Seconds, d.Window), slices.Clone(d.Towers); r.Init == nil {
 		d.Centre = centre(train, sentences)
@@ -132,7 +162,7 @@ func (r Recipe) prepare(ctx context.Context, train, held Set, sentences embedded
 // save writes the design last, so that a folder which has one is whole.
 func (r Recipe) save(d moments.Design, weights *nn.Parameters) error {
 	design, err := d.Marshal()
-	if err = cmp.Or(err, transformer.SaveWeights(r.Dir, weights)); err != nil {
+	if err = cmp.Or(err, replace.File(filepath.Join(r.Dir, transformer.WeightsFile), weights.Save)); err != nil {
 		return err
 	}
 	if err := renameio.WriteFile(filepath.Join(r.Dir, moments.DesignFile), design, 0o644); err != nil {

@@ -85,7 +85,11 @@ func TestInitCarriesAModelToAnotherDomain(t *testing.T) {
 	few := toy{videos: 8, seconds: 28, shows: allActions, seed: 1}
 	same, other := toy{videos: 25, seconds: 28, shows: allActions, seed: 2}.set(t), toy{videos: 25, seconds: 28, shows: allActions, room: 1, seed: 2}.set(t)
 	assert.Greater(t, recall(t, trained(true, 1, few), same), recall(t, trained(false, 1, few), same)+30, "what was learnt is kept")
+	harmful := toyRecipe(t, toyTAN)
+	harmful.Design, harmful.Init, _ = moments.ReadFolder(source)
+	harmful.Rate, harmful.Epochs = 1, 2
 	few.room = 1
+	assert.Equal(t, recall(t, source, same), recall(t, fit(t, harmful, few.set(t), same), same), "worse weights are not kept")
 	assert.Greater(t, recall(t, trained(true, 25, few), other), recall(t, source, other)+30)
 }
 

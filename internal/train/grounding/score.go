@@ -48,6 +48,7 @@ type Scores struct {
 
 // summarise takes the outcomes of each video.
 func summarise(method string, videos [][]outcome) Scores {
+	const z = 1.96
 	all := slices.Concat(videos...)
 	percent := func(outcomes []outcome, value func(outcome) float64) (sum float64) {
 		for _, o := range outcomes {
@@ -63,8 +64,11 @@ func summarise(method string, videos [][]outcome) Scores {
 	}
 	s.MeanIoU = percent(all, func(o outcome) float64 { return o.first })
 	for _, v := range videos {
-		s.Margin = math.Hypot(s.Margin, 1.96*percent(v, func(o outcome) float64 { return hit(o.first, 0.5) - s.Rank1["0.5"]/100 }))
+		s.Margin = math.Hypot(s.Margin, z*percent(v, func(o outcome) float64 { return hit(o.first, 0.5) - s.Rank1["0.5"]/100 }))
 	}
+	// That is 0 where all the videos agree, however few they are. Wilson's interval is not.
+	p, n := s.Rank1["0.5"]/100, float64(len(all))
+	s.Margin = max(s.Margin, 100*z*math.Sqrt(n*p*(1-p)+z*z/4)/(n+z*z))
 	return s
 }
 

@@ -21,7 +21,8 @@ func TestRecallsAreThoseWorkedByHand(t *testing.T) {
 	var report strings.Builder
 	require.NoError(t, Report(&report, s))
 	_, row, _ := strings.Cut(report.String(), "\n")
-	assert.Equal(t, strings.Fields("mine 4  75.0 50.0 50.0 25.0  75.0 75.0 50.0 50.0  40.0 34.6"), strings.Fields(row))
+	assert.Equal(t, strings.Fields("mine 4  75.0 50.0 50.0 25.0  75.0 75.0 50.0 50.0  40.0 35.0"), strings.Fields(row))
+	assert.InDelta(t, 54.8, summarise("", [][]outcome{make([]outcome, 4), {{1, 1}}, {{1, 1}}, {{1, 1}}, {{1, 1}}}).Margin, 0.1, "four misses in one video count as fewer")
 }
 
 func TestTheBaselineNeverSeesWhatItIsScoredOn(t *testing.T) {

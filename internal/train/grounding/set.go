@@ -3,6 +3,7 @@ package grounding
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -155,16 +156,16 @@ func (s Set) Deal(first, count int) (dealt, rest Set) {
 	return dealt, rest
 }
 
-// Shared counts the videos that are in both sets.
-func (s Set) Shared(other Set) (count int) {
-	names := map[string]bool{}
+// Marks tells the videos from others, by their names and lengths, and does not give those away.
+func (s Set) Marks() (all []string) {
 	for _, v := range s.Videos {
-		names[key(v.Name)] = true
+		all = append(all, fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%s %.0f", key(v.Name), v.Duration))))
 	}
-	for _, v := range other.Videos {
-		if names[key(v.Name)] {
-			count++
-		}
-	}
-	return count
+	return all
+}
+
+// Among counts the videos that have one of some marks.
+func (s Set) Among(marks []string) int {
+	marks = slices.Sorted(slices.Values(marks))
+	return len(slices.DeleteFunc(s.Marks(), func(mark string) bool { _, found := slices.BinarySearch(marks, mark); return !found }))
 }
