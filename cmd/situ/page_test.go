@@ -34,7 +34,7 @@ type operator struct {
 func TestAnOperatorsDayInChromium(t *testing.T) {
 	s := newService(t, fmt.Sprintf(`
 sources:
-  - {name: archive, uri: %q}
+  - {name: archive, uri: %q, zones: [{name: <i>street</i>, corners: [[0, 0], [0.01, 0], [0, 0.01]]}]}
   - {name: old, uri: %q}
   - {name: uploads, uri: %q, watch: true}
 api: {token: %s}
@@ -218,7 +218,7 @@ func (o operator) zones() []drawnZone {
 	return read[[]drawnZone](o.browser, "(await (await fetch(%s)).json()).zones", "api/v1/sources/"+url.PathEscape(awkwardName))
 }
 
-// seesAnAlert can come only from the zone that was drawn.
+// seesAnAlert needs the zone that was drawn, since nobody can stand in the archive's.
 func (o operator) seesAnAlert(*testing.T) {
 	o.sees("#unseen", "new")
 	o.click("nav a", "Alerts")

@@ -8,7 +8,7 @@
  * @typedef {{run: string, start: number, end: number, time?: string}} Span
  * @typedef {Span & {
  *   id: string, source: string, index: number, time_source?: string, state: string, reason?: string, quality?: string,
- *   text: string, ssrs: SSR[], entities: Entity[], relations?: Relation[], models: Record<string, string>,
+ *   text: string, ssrs: SSR[], entities: Entity[], relations?: Relation[], models?: Record<string, string>,
  *   picture: boolean, playable: boolean, corrected?: string,
  * }} Event
  * @typedef {{events: Event[], older?: string, newer?: string, more_older: boolean, more_newer: boolean}} EventPage

@@ -69,7 +69,7 @@ function provenance(event) {
       ["Time", event.time && dayAndClock(event.time)],
       ["Clock", CLOCKS[event.time_source ?? ""]],
       ["Work done", QUALITIES[event.quality ?? ""]],
-      ...Object.entries(event.models).map(([job, model]) => [`Model for ${job}`, h("code", {}, model)]),
+      ...Object.entries(event.models ?? {}).map(([job, model]) => [`Model for ${job}`, h("code", {}, model)]),
     ]),
     h("a", { href: url(["events", event.id]), target: "_blank" }, "The whole record, as JSON"),
   ];
