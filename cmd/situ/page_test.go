@@ -225,7 +225,7 @@ func (o operator) seesAnAlert(*testing.T) {
 	o.await(`one(".alert:has(img)", %s) && !one("#unseen")`, awkwardName)
 	o.click(".alert a", "<b>someone</b> came")
 	o.sees(".row[aria-current] .mark", "")
-	o.await(`one(".banner", "<b>someone</b> came") && one(".detail").textContent.includes("<i>street</i>")`)
+	o.await(`one(".detail .banner", "<b>someone</b> came") && one(".detail").textContent.includes("<i>street</i>")`)
 }
 
 func (o operator) pauses(*testing.T) {

@@ -32,10 +32,18 @@ async () => {
     if (lost) faults.push(`trial ${trial} loses ${lost} s`);
   }
 
+  // An alert marks the folded stretch in which it came, whose events the page never read.
+  const { raisedIn } = await import("./js/timeline/raised.js");
+  const [early, quiet, late] = [0, 9, 20].map((index) => ({
+    id: String(index), run: "r", index, state: "active", start: 2 * index, end: 2 * index + 2, time: new Date(index * 2000).toISOString(),
+  }));
+  const marks = fold([early, late], false).map((row) => raisedIn([{ rule: "nobody", time: quiet.time, events: [quiet.id] }], row)?.rule);
+  if (String(marks) !== ",nobody,") faults.push(`the marks are ${marks}`);
+
   // A timeline that follows a camera keeps the latest rows, and no more.
   const [first, ...rest] = day(1000, false);
   const source = { name: "hall", kind: "camera", origin: "api", pictures: false, zones: [] };
-  const view = new Timeline(source, { rows: fold([first], false), older: false, newer: false }, { unfolded: false, marked: [] });
+  const view = new Timeline(source, { rows: fold([first], false), older: false, newer: false }, { unfolded: false, alerts: [] });
   if (!rest.every((event) => view.add(event))) faults.push("an event was taken for one that comes after missed ones");
   const shown = view.element.querySelectorAll(".row").length;
   if (shown !== 60 || !view.page.older || view.page.rows.at(-1).last !== rest.at(-1)) faults.push(`${shown} rows after 1,000 events`);

@@ -20,8 +20,9 @@ let count = 0;
 let title = "";
 
 /** @param {Alert} alert */
-export function alertLink({ source, rule, events }) {
-  return link("timeline", { source, event: events[0], rule, mark: events.length > MARKED ? [...events.slice(0, MARKED), ...events.slice(-1)] : events });
+export function alertLink({ source, rule, text, events }) {
+  const mark = events.length > MARKED ? [...events.slice(0, MARKED), ...events.slice(-1)] : events;
+  return link("timeline", { source, event: events[0], rule, said: text, mark });
 }
 
 function watching() {

@@ -26,11 +26,14 @@ export function addSource(added) {
     const username = h("input", { name: "username", ...verbatim });
     const password = h("input", { name: "password", type: "password", autocomplete: "new-password" });
     const pictures = h("input", { name: "pictures", type: "checkbox", checked: true });
+    const insecure = h("input", { name: "insecure", type: "checkbox" });
     const fields = [
       field("Address", uri, allowed(status)),
       field("Name", name, "Optional. It marks the camera's events and alerts, and cannot be changed."),
       h("div", { class: "pair" }, field("User name", username), field("Password", password)),
-      h("label", { class: "check" }, pictures, "Store a small picture of each event"),
+      h("div", {},
+        h("label", { class: "check" }, pictures, "Store a small picture of each event"),
+        h("label", { class: "check" }, insecure, "Accept any TLS certificate, even a self-signed one")),
     ];
     ask("Add a camera", fields, button("Add", { class: "primary" }), async () => {
       /** @type {Source} */
@@ -39,7 +42,9 @@ export function addSource(added) {
         name: name.value.trim() || undefined,
         username: username.value || undefined,
         password: password.value || undefined,
-        pictures: pictures.checked,
+        // A name that is added again keeps its pictures off.
+        pictures: pictures.checked && undefined,
+        insecure: insecure.checked || undefined,
       });
       notify("check", "Added ", named(source.name));
       await added();

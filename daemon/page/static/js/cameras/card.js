@@ -89,7 +89,7 @@ export class Card {
         { class: "quiet", "data-part": "pause", onclick: () => this.#change({ paused: !paused }, paused ? "Resumed " : "Paused ") }),
       h("span", { class: "spacer" }),
       iconButton(pictures ? "picture" : "no-picture", pictures ? "Turn pictures off" : "Turn pictures on",
-        { "data-part": "pictures", onclick: () => this.#change({ pictures: !pictures }, `Pictures are ${pictures ? "off" : "on"} for `) }),
+        { "data-part": "pictures", onclick: () => this.#change({ pictures: !pictures }, pictures ? "Earlier pictures stay on disk, hidden. No more are stored for " : "Pictures are on for ") }),
       origin === "api" && iconButton("bin", "Remove", { "data-part": "remove", onclick: () => this.#remove() }));
   }
 

@@ -40,7 +40,7 @@ export function correction(shown, changed) {
       draw(event);
       element.querySelector("button")?.focus();
     };
-    const hint = "Pick a verb, or type your own. “none” means that no verb fits. The record keeps its verb until you train.";
+    const hint = "Pick a verb, or type your own. “none” means that no verb fits. This saves an example to train on, and the record keeps its verb.";
     const editor = form(() => send("PUT", path, { verb: verb.value.trim() }).then(saved),
       [field("What really happened?", verb, hint)],
       [button("Cancel", { onclick: cancel }), button("Save the example", { type: "submit", class: "primary" })]);

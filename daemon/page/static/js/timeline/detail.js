@@ -2,6 +2,7 @@
 
 /** @import {Child} from "../dom.js" */
 /** @import {Event, Relation, Source, SSR} from "../types.js" */
+/** @import {Raised} from "./raised.js" */
 import { link } from "../address.js";
 import { url } from "../api.js";
 import { fill, h } from "../dom.js";
@@ -85,6 +86,7 @@ function entities(event) {
 
 export class Detail {
   #picture = new Picture();
+  #alert = h("p", { class: "banner bad" });
   #head = h("header");
   #action = h("div");
   #rest = h("div");
@@ -93,7 +95,7 @@ export class Detail {
   #made = h("div");
   #sightings = h("details", {}, h("summary", {}, "What the detector saw"), this.#seen);
   element = h("aside", { class: "panel detail", "aria-label": "The event in detail" },
-    this.#picture.element,
+    this.#picture.element, this.#alert,
     h("div", { class: "body" }, this.#head, this.#action, this.#correction, this.#rest,
       this.#sightings, h("details", {}, h("summary", {}, "How this record was made"), this.#made)));
   /** @type {Event | undefined} */
@@ -113,8 +115,13 @@ export class Detail {
     this.#changed = changed;
   }
 
-  /** @param {Event} event Where only its relations are new, what is being typed stays. */
-  show(event) {
+  /**
+   * @param {Event} event Where only its relations are new, what is being typed stays.
+   * @param {Raised} [alert] One that it raised.
+   */
+  show(event, alert) {
+    this.#alert.hidden = !alert;
+    fill(this.#alert, alert && [icon("bell"), h("span", {}, "Raised the alert ", h("strong", {}, named(alert.rule)), alert.text && `: ${alert.text}`)]);
     const [before, source] = [this.#event, this.#source];
     this.#event = event;
     const active = event.state === "active";

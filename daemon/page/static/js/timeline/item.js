@@ -3,11 +3,11 @@
 /** @import {Event, Source} from "../types.js" */
 /** @import {Row} from "./rows.js" */
 import { link } from "../address.js";
-import { fill, h } from "../dom.js";
+import { fill, h, set } from "../dom.js";
 import { Picture } from "../picture.js";
 import { beginning } from "../sources.js";
 import { icon, named, score } from "../widgets.js";
-import { duration, reason, roleName, telling } from "../words.js";
+import { duration, reason, recently, roleName, telling } from "../words.js";
 
 /** @param {Event} event */
 function brief({ corrected, ssrs: [ssr, ...others] }) {
@@ -22,21 +22,18 @@ function brief({ corrected, ssrs: [ssr, ...others] }) {
 export class Item {
   anchor = h("a", { class: "row" });
   #words = h("span", { class: "words" });
-  #mark = h("span", { class: "mark", title: "Raised the alert" }, icon("bell"), h("span", { class: "unseen" }, "Raised the alert"));
+  #mark = h("span", { class: "mark", role: "img" }, icon("bell"));
   #told = "";
   #source;
-  #marked;
 
   /**
    * @param {Row} row
    * @param {Source} source
-   * @param {Set<string>} marked
    * @param {(event: Event) => void} choose
    */
-  constructor(row, source, marked, choose) {
+  constructor(row, source, choose) {
     this.row = row;
     this.#source = source;
-    this.#marked = marked;
     this.folded = row.kind === "idle" || row.kind === "hole";
     this.element = h("li", { class: this.folded ? "fold" : `${row.kind} ${row.last.state}` }, this.anchor);
     const picture = row.kind === "event" ? new Picture() : undefined;
@@ -48,20 +45,24 @@ export class Item {
       click.preventDefault();
       choose(this.row.last);
     });
-    this.show(row);
   }
 
-  /** @param {Row} row The same one, perhaps longer, related or corrected. */
-  show(row) {
+  /**
+   * @param {Row} row The same one, perhaps longer, related or corrected.
+   * @param {string | undefined} rule That of an alert which it raised.
+   * @param {boolean} ongoing Whether it is a gap that has not ended.
+   */
+  show(row, rule, ongoing) {
     this.row = row;
-    const { kind, seconds, first, last } = row;
-    if (this.#told === (this.#told = `${seconds} ${last.corrected}`)) return this;
+    const { kind, span, seconds, first, last } = row;
+    if (this.#told === (this.#told = `${seconds} ${last.corrected} ${rule} ${ongoing}`)) return this;
     const source = this.#source.name;
     this.anchor.href = link("timeline", this.folded ? { source, around: first.id, idle: 1 } : { source, event: last.id });
-    this.#mark.hidden = Boolean(row.inferred) || !(this.#marked.has(last.id) || (kind === first.state && this.#marked.has(first.id)));
+    const raised = rule && `Raised the alert “${rule}”`;
+    set(this.#mark, { hidden: !raised, title: raised, "aria-label": raised });
     fill(this.#words, {
       event: () => [h("span", { class: "text" }, telling(last)), brief(last)],
-      gap: () => [icon("warning"), `No video for ${duration(seconds)}: ${reason(last.reason)}`],
+      gap: () => [icon("warning"), `No video ${ongoing && span.time ? `since ${recently(span.time)}` : `for ${duration(seconds)}`}: ${reason(last.reason)}`],
       idle: () => `No activity for ${duration(seconds)}`,
       hole: () => `No activity recorded for ${duration(seconds)}`,
     }[kind]());

@@ -1,12 +1,14 @@
 // The rows of a timeline on the screen. It is one stop for Tab, and the arrow keys move within it.
 
 /** @import {Event, Source} from "../types.js" */
+/** @import {Raised} from "./raised.js" */
 /** @import {Row} from "./rows.js" */
 import { arrange, h, set, svg } from "../dom.js";
 import { isCamera } from "../sources.js";
 import { day } from "../words.js";
 import { drawArcs } from "./arcs.js";
 import { Item } from "./item.js";
+import { raisedIn } from "./raised.js";
 import { covers } from "./rows.js";
 
 export class List {
@@ -18,32 +20,33 @@ export class List {
   /** @type {Item | undefined} The chosen event's. */
   current;
   #source;
-  #marked;
+  #alerts;
   #choose;
 
   /**
    * @param {Source} source
-   * @param {Set<string>} marked The ids of an alert's events.
+   * @param {Raised[]} alerts
    * @param {(event: Event) => void} choose
    */
-  constructor(source, marked, choose) {
+  constructor(source, alerts, choose) {
     this.#source = source;
-    this.#marked = marked;
+    this.#alerts = alerts;
     this.#choose = choose;
     new ResizeObserver(() => this.#drawArcs()).observe(this.#rows);
   }
 
   /**
    * @param {Row[]} rows The oldest first.
-   * @param {Event} [chosen]
+   * @param {Event | undefined} chosen
+   * @param {Row | undefined} ongoing A gap that has not ended.
    */
-  show(rows, chosen) {
+  show(rows, chosen, ongoing) {
     const camera = isCamera(this.#source);
     const key = (/** @type {Row} */ { kind, span }) => `${kind} ${span.run} ${span.start}`;
     const kept = new Map(this.#items.map((item) => [key(item.row), item]));
     const focused = this.#items.find((item) => item.anchor === document.activeElement);
     this.#items = (camera ? rows.toReversed() : rows).map((row) =>
-      kept.get(key(row))?.show(row) ?? new Item(row, this.#source, this.#marked, this.#choose));
+      (kept.get(key(row)) ?? new Item(row, this.#source, this.#choose)).show(row, raisedIn(this.#alerts, row)?.rule, row === ongoing));
 
     let lastDay = "";
     arrange(this.#rows, this.#items.flatMap(({ row, element }) => {

@@ -2,6 +2,7 @@
 
 /** @import {Event, Query, Source} from "../types.js" */
 /** @import {Page} from "./load.js" */
+/** @import {Raised} from "./raised.js" */
 import { amended, go, link } from "../address.js";
 import { h } from "../dom.js";
 import { isCamera } from "../sources.js";
@@ -10,6 +11,7 @@ import { legend } from "./arcs.js";
 import { Detail } from "./detail.js";
 import { List } from "./list.js";
 import { ROWS } from "./load.js";
+import { KNOWN, raisedBy } from "./raised.js";
 import { append, follows, isLater } from "./rows.js";
 
 /** Where the detail stands beside the rows. Elsewhere it opens under the chosen one. Matches timeline.css. */
@@ -21,6 +23,7 @@ export class Timeline {
   #source;
   #unfolded;
   #pivot;
+  #alerts;
   #detail;
   #earlier;
   #later;
@@ -31,14 +34,15 @@ export class Timeline {
   /**
    * @param {Source} source
    * @param {Page} page
-   * @param {{unfolded: boolean, pivot?: string, marked: string[]}} options A page that was loaded beside a pivot event never follows.
+   * @param {{unfolded: boolean, pivot?: string, alerts: Raised[]}} options A page that was loaded beside a pivot event never follows.
    */
-  constructor(source, page, { unfolded, pivot, marked }) {
+  constructor(source, page, { unfolded, pivot, alerts }) {
     this.page = page;
     this.#source = source;
     this.#unfolded = unfolded;
     this.#pivot = pivot;
-    this.list = new List(source, new Set(marked), (event) => this.#choose(event));
+    this.#alerts = alerts;
+    this.list = new List(source, alerts, (event) => this.#choose(event));
     this.#detail = new Detail(source, (id) => this.find(id), ({ id, corrected }) => this.revise(id, { corrected }));
 
     const camera = isCamera(source);
@@ -108,17 +112,26 @@ export class Timeline {
     return true;
   }
 
+  /** @param {Raised} alert */
+  raise(alert) {
+    this.#alerts.unshift(alert);
+    this.#alerts.splice(KNOWN + 1);
+    this.draw();
+  }
+
   draw() {
     const { page, shown, following } = this;
     const detail = this.#detail.element;
-    this.list.show(page.rows, shown);
+    const last = page.rows.at(-1);
+    const ongoing = !page.newer && this.#source.origin !== "store" && ["offline", "paused"].includes(last?.last.reason ?? "");
+    this.list.show(page.rows, shown, ongoing ? last : undefined);
     this.#none.hidden = page.rows.length > 0;
     Object.assign(this.#earlier, { hidden: !page.older, href: this.#link({ before: page.rows[0]?.first.id }) });
-    Object.assign(this.#later, { hidden: !page.newer || following, href: this.#link({ after: page.rows.at(-1)?.last.id }) });
+    Object.assign(this.#later, { hidden: !page.newer || following, href: this.#link({ after: last?.last.id }) });
     this.#follow.hidden = following;
     this.#following.hidden = !following;
     if (!shown || !(wide.matches || this.chosen)) return detail.remove();
-    this.#detail.show(shown);
+    this.#detail.show(shown, raisedBy(this.#alerts, shown));
     const holder = (!wide.matches && this.list.current?.element) || this.element;
     if (detail.parentElement !== holder) holder.append(detail);
   }

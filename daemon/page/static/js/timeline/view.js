@@ -1,15 +1,16 @@
 // Loads the timeline that an address names, and keeps it current.
 
-/** @import {Event, Source, View} from "../types.js" */
+/** @import {Alert, Event, Source, View} from "../types.js" */
 import { go, link } from "../address.js";
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { health, listSources, namesOf } from "../sources.js";
 import { listen, poll } from "../stream.js";
-import { blank, heading, icon, linkButton, named, select } from "../widgets.js";
+import { blank, heading, linkButton, named, select } from "../widgets.js";
 import { capital } from "../words.js";
 import { jump } from "./jump.js";
 import { load } from "./load.js";
+import { loadRaised } from "./raised.js";
 import { Timeline, wide } from "./timeline.js";
 
 /** The source to show when the address names none. */
@@ -57,6 +58,7 @@ function feed(view, source, unfolded, signal) {
   }, 1, signal);
   listen("live", (/** @type {Event} */ event) => event.source !== source.name || view.add(event) || (behind = true), signal);
   listen("final", (/** @type {Event} */ { id, relations }) => view.revise(id, { relations }), signal);
+  listen("alert", (/** @type {Alert} */ alert) => alert.source === source.name && view.raise(alert), signal);
   return () => {
     behind = true;
     catchUp();
@@ -78,12 +80,13 @@ export async function timeline(params, signal) {
   }
   lastSource = name;
 
-  const [id, before, after, around, rule] = ["event", "before", "after", "around", "rule"].map((key) => params.get(key) || undefined);
+  const [id, before, after, around] = ["event", "before", "after", "around"].map((key) => params.get(key) || undefined);
   /** @type {[Source, Event | undefined]} */
   const [source, chosen] = await Promise.all([get(["sources", name], {}, signal), id && get(["events", id], {}, signal)]);
   const unfolded = params.has("idle") || chosen?.state === "idle";
   const page = await load(source, { before, after, around: around ?? id }, unfolded, signal);
-  const view = new Timeline(source, page, { unfolded, pivot: before ?? after ?? around, marked: params.getAll("mark") });
+  const alerts = await loadRaised(params, page.rows, signal);
+  const view = new Timeline(source, page, { unfolded, pivot: before ?? after ?? around, alerts });
   view.chosen = chosen;
   const catchUp = feed(view, source, unfolded, signal);
   wide.addEventListener("change", () => view.draw(), { signal });
@@ -102,7 +105,6 @@ export async function timeline(params, signal) {
         sources.length > 1 && sources,
         h("label", { class: "check" }, idle, "Idle events"),
         jump(source, unfolded, chosen?.time ?? page.rows.at(-1)?.last.time)),
-      rule && h("p", { class: "banner bad inline" }, icon("bell"), h("span", {}, "The marked events raised the alert ", h("strong", {}, named(rule)), ".")),
       view.element),
     shown() {
       view.draw();
