@@ -19,7 +19,6 @@ import (
 	"situ/features/tokenize"
 	"situ/internal/nn"
 	"situ/internal/nn/checkpoint"
-	"situ/internal/replace"
 )
 
 // WeightsFile is where a folder has its weights.
@@ -160,9 +159,4 @@ func changed(config []byte, changes map[string]any) ([]byte, error) {
 	}
 	maps.Copy(all, changes)
 	return json.MarshalIndent(all, "", "  ")
-}
-
-// SaveWeights writes a folder's model.safetensors.
-func SaveWeights(dir string, weights *nn.Parameters) error {
-	return replace.File(filepath.Join(dir, WeightsFile), weights.Save)
 }
