@@ -78,10 +78,15 @@ func rules(into *[]Rule) yamlfile.Reader {
 	return yamlfile.OneOrMore(func(key string, n *yaml.Node) error {
 		r, first := Rule{Line: n.Line}, Step{}
 		err := checked(yamlfile.Mapping(yamlfile.Keys{
-			"name":      yamlfile.Scalar(&r.Name, parseLabel),
-			"source":    yamlfile.OneOrMore(yamlfile.Append(&r.Sources, parseLabel)),
-			"when":      condition(&first),
-			"for":       yamlfile.Scalar(&first.For, parseTimeout),
+			"name":   yamlfile.Scalar(&r.Name, parseLabel),
+			"source": yamlfile.OneOrMore(yamlfile.Append(&r.Sources, parseLabel)),
+			"when":   condition(&first),
+			"for": checked(yamlfile.Scalar(&first.For, parseTimeout), func() error {
+				if len(r.Steps) > 0 {
+					return errors.New(`this times the first step, so put it above then; to time a later one, write then: {when: verb == "lie", for: 10s}`)
+				}
+				return nil
+			}),
 			"then":      steps(&r.Steps),
 			"clear":     yamlfile.Scalar(&r.Clear, parseTimeout),
 			"time_zone": yamlfile.Scalar(&r.TimeZone, parseTimeZone),

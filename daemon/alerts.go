@@ -24,8 +24,8 @@ type alarms struct {
 	job      *running
 	webhooks *webhook.Sender
 	current  atomic.Pointer[ruleSet]
-	// undated limits the log's lines.
-	undated rate.Sometimes
+	// undated and stranded limit the log's lines.
+	undated, stranded rate.Sometimes
 }
 
 // ruleSet is one configuration's rules, as written and as compiled.
@@ -35,7 +35,8 @@ type ruleSet struct {
 }
 
 func (r *running) openAlarms() (*alarms, error) {
-	a := &alarms{job: r, webhooks: webhook.NewSender(r.store, r.Log), undated: rate.Sometimes{Interval: time.Hour}}
+	a := &alarms{job: r, webhooks: webhook.NewSender(r.store, r.Log)}
+	a.undated.Interval, a.stranded.Interval = time.Hour, time.Hour
 	return a, a.apply(r.Config.Alerts)
 }
 
@@ -112,11 +113,17 @@ func (a *alarms) announcer(ctx context.Context, raised []store.Alert) func() {
 }
 
 func (a *alarms) health(ctx context.Context) (map[string]monitor.Webhook, error) {
-	backlogs, err := a.webhooks.Backlogs(ctx)
+	backlogs, err := a.job.store.Backlogs(ctx)
 	all := map[string]monitor.Webhook{}
+	for _, name := range a.current.Load().WebhookNames() {
+		all[name] = monitor.Webhook{}
+	}
 	for name, b := range backlogs {
 		w := monitor.Webhook{Waiting: b.Alerts}
-		if b.Failure != "" {
+		if _, configured := all[name]; !configured {
+			w.Failure = errors.New("alerts wait for it, but no webhook has that name now; give one that name until they are sent")
+			a.stranded.Do(func() { a.job.Log.Warn("alerts cannot be posted", zap.String("webhook", name), zap.Error(w.Failure)) })
+		} else if b.Failure != "" {
 			w.Failure = errors.New(b.Failure)
 		}
 		all[name] = w

@@ -47,12 +47,14 @@ alerts:
 		"- {name: a, when: down, notify: nurses}\nwebhooks: {name: nurse, url: 'http://a'}": `unknown webhook "nurses"; did you mean "nurse"?`,
 		"- name: a\n  when: ! down":                                                         `:7: alerts.when: YAML drops a leading "!"`,
 		"- name: a\n  when: !down":                                                          `:7: alerts.when: YAML drops a leading "!"`,
-		`- {when: down}`:                                                                    "expected a name, and a condition",
-		`- {name: a, when: down, then: {for: 2s}}`:                                          "alerts.then: expected a condition",
-		`- {name: a, when: down, for: 60}`:                                                  "with its unit",
-		`- {name: a, when: down, time_zone: Berlin}`:                                        "such as Europe/Berlin",
-		"- {name: a, when: down}\n- {name: a, when: down}":                                  ":7: alerts: another rule has that name",
-		`- {name: a, when: down, then: [` + strings.Repeat("down,", 8) + `]}`:               "at most 8 steps",
+		"- name: a\n  when: verb == 'fall'\n  then: verb == 'lie'\n  for: 10s":              `:9: alerts.for: this times the first step`,
+		`- {name: a, when: verb == "fall", for: 10s}`:                                       "a fall takes one event",
+		`- {when: down}`: "expected a name, and a condition",
+		`- {name: a, when: down, then: {for: 2s}}`:                            "alerts.then: expected a condition",
+		`- {name: a, when: down, for: 60}`:                                    "with its unit",
+		`- {name: a, when: down, time_zone: Berlin}`:                          "such as Europe/Berlin",
+		"- {name: a, when: down}\n- {name: a, when: down}":                    ":7: alerts: another rule has that name",
+		`- {name: a, when: down, then: [` + strings.Repeat("down,", 8) + `]}`: "at most 8 steps",
 	} {
 		if _, err := checkFile(t, sources+rule); want == "" {
 			assert.NoError(t, err, rule)

@@ -123,7 +123,7 @@ func (t *timeline) report(ctx context.Context) error {
 	t.due, t.hopeful = now.Add(nextReport), false
 	err := t.cover(ctx, cmp.Or(t.known, now.Add(-unsure)))
 	// A rule that waits for the gap to reach some length is not kept waiting longer.
-	if left, ok := t.Matcher.Due(t.alarms.rules()); ok && left < nextReport && t.reason == events.Offline {
+	if left, ok := t.Matcher.Due(t.alarms.rules()); ok && left < nextReport && alerts.IsDown(t.reason) {
 		t.due = now.Add(left)
 	}
 	return err

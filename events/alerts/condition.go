@@ -44,6 +44,8 @@ type condition struct {
 	// zones holds all that it names, and tallies each class, with any zone, that it counts.
 	zones   []string
 	tallies [][]string
+	// needs holds the verbs without which it cannot hold.
+	needs map[string]bool
 }
 
 func compile(text string, vocabulary map[string]*verbs.Verb) (*condition, error) {
@@ -62,12 +64,13 @@ func compile(text string, vocabulary map[string]*verbs.Verb) (*condition, error)
 	if c.uses["down"] && c.aboutActor() {
 		return nil, errors.New("no actor is seen while a camera is down; make that a step or a rule of its own")
 	}
+	c.needs = neededVerbs(tree.Node)
 	switch result, err := checker.Check(tree, config); {
 	case err != nil:
 		return nil, explain(text, err)
 	case result.Kind() != reflect.Bool:
 		return nil, errors.New("expected something that is true or false, such as people > 0")
-	case contradicts(tree.Node):
+	case len(c.needs) > 1:
 		return nil, errors.New(`an actor has one verb at a time, so this never holds; use "or", or put the second under then`)
 	}
 	c.program, err = compiler.Compile(tree, config)
@@ -84,6 +87,8 @@ func explain(text string, err error) error {
 	switch rest := string([]rune(text)[min(max(fault.From, 0), len([]rune(text))):]); {
 	case strings.ContainsAny(text, "“”‘’„"):
 		cure = `; use straight quotes, as in "fall"`
+	case strings.HasPrefix(rest, ":"):
+		cure = `; put times in quotes, as in "22:00"`
 	case strings.HasPrefix(rest, "="):
 		cure = "; compare with =="
 	case strings.HasPrefix(rest, "then"), strings.HasPrefix(rest, "for"):
@@ -94,8 +99,8 @@ func explain(text string, err error) error {
 	return fmt.Errorf("%s, at character %d of the condition%s", fault.Message, fault.From+1, cure)
 }
 
-// contradicts reports whether a vetted condition asks for two verbs at once.
-func contradicts(node ast.Node) bool {
+// neededVerbs returns those that a vetted condition asks for outright.
+func neededVerbs(node ast.Node) map[string]bool {
 	wanted := map[string]bool{}
 	for pending := []ast.Node{node}; len(pending) > 0; pending = pending[1:] {
 		n, ok := pending[0].(*ast.BinaryNode)
@@ -104,10 +109,10 @@ func contradicts(node ast.Node) bool {
 		case n.Operator == "and" || n.Operator == "&&":
 			pending = append(pending, n.Left, n.Right)
 		case n.Operator == "in" && n.Right.String() == "verb":
-			wanted[n.Left.String()] = true
+			wanted[n.Left.(*ast.StringNode).Value] = true
 		}
 	}
-	return len(wanted) > 1
+	return wanted
 }
 
 func (c *condition) aboutActor() bool {

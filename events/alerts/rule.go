@@ -3,6 +3,7 @@ package alerts
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,6 +54,9 @@ func Compile(spec Spec, vocabulary *verbs.Vocabulary) (*Rule, error) {
 	}
 	for i, step := range spec.Steps {
 		c, err := compile(step.When, r.verbs)
+		if err == nil && c.needs[fall] && step.For.Seconds() > 2+leeway {
+			err = errors.New(`a fall takes one event, so this never holds; put the time in a later step, as in then: {when: verb == "lie", for: 10s}`)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: alert %q: %w", spec.File, step.Line, spec.Name, err)
 		}

@@ -36,6 +36,7 @@ var slips = map[string]string{
 	`source == "hall"`:                       `the rule's key source`,
 	`hour >= 22`:                             `between("22:00", "06:00")`,
 	`between("22:00", "22:00")`:              `two different times`,
+	`between(22:00, 06:00)`:                  `put times in quotes`,
 	`between(22, 6)`:                         `two different times`,
 	`between("25:00", "06:00")`:              `two different times`,
 	`count() > 1`:                            `expected a class`,

@@ -74,9 +74,12 @@ func newView(r *events.Record, vocabulary map[string]*verbs.Verb) *view {
 			s.objects = append(s.objects, byID[role.Entity].classes...)
 		}
 	}
-	v.scope = scope{People: v.count(string(track.Person)), Count: v.count, Down: r.Reason == events.Offline, Between: v.between}
+	v.scope = scope{People: v.count(string(track.Person)), Count: v.count, Down: IsDown(r.Reason), Between: v.between}
 	return v
 }
+
+// IsDown reports whether a gap's reason is a fault that lasts until someone mends it.
+func IsDown(reason events.Reason) bool { return reason == events.Offline || reason == events.Disk }
 
 // classesOf returns a class and its kind.
 func classesOf(class string) []string {

@@ -16,6 +16,8 @@ import (
 func (r *Rule) phrase(step int, v *view, s *subject) string {
 	c := r.conditions[step]
 	switch {
+	case v.Reason == events.Disk:
+		return "the disk is full, so no video is watched"
 	case v.State == events.Gap:
 		return "no video"
 	case c.aboutActor():
