@@ -9,6 +9,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"situ/daemon/cluster"
+	"situ/daemon/internal/wait"
 	"situ/daemon/monitor"
 	"situ/decode"
 	"situ/events"
@@ -39,9 +40,8 @@ func (r *running) camera(ctx context.Context, in input, duty cluster.Duty) (isFi
 	d := dialer{running: r, in: in, backlog: c.backlog, meter: meter, log: log, mayBeFile: duty.Covered == nil && !in.Live && decode.MayBeFile(in.URI)}
 	dialled := make(chan bool, 1)
 	go func() { dialled <- d.dial(ctx) }()
-	turns, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	turns, cancel := wait.Beyond(ctx, stopGrace)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
 	for {
 		var err error
 		select {

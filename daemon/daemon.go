@@ -13,6 +13,7 @@ import (
 
 	"situ/config"
 	"situ/daemon/api"
+	"situ/daemon/internal/wait"
 	"situ/daemon/monitor"
 	"situ/decode"
 	"situ/events"
@@ -98,9 +99,8 @@ func (j Job) Run(ctx context.Context) error {
 	defer db.Close()
 	reading, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	patience, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	patience, giveUp := wait.Beyond(ctx, stopFlush)
 	defer giveUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopFlush, giveUp) })()
 
 	r := &running{Job: j, store: db, files: semaphore.NewWeighted(j.places()), gate: newGate(j.slots()), abort: abort}
 	r.retention.Store(&j.Config.Retention)
@@ -117,7 +117,7 @@ func (j Job) Run(ctx context.Context) error {
 	if r.roster, err = r.openRoster(patience); err != nil {
 		return err
 	}
-	defer r.roster.close()
+	defer r.roster.Close()
 	var chores sync.WaitGroup
 	defer chores.Wait()
 	keeping, stopKeeping := context.WithCancel(patience)

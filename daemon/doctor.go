@@ -25,8 +25,8 @@ import (
 	"situ/sinks/webhook"
 )
 
-// cameraDay is about what one camera adds to the store in a day, in bytes.
-const cameraDay = 350e6
+// cameraDay is about what one busy camera adds to the store in a day, with its pictures, in bytes.
+const cameraDay = 900e6
 
 // Finding is the outcome of one check.
 type Finding struct {
@@ -104,7 +104,7 @@ func examineStore(ctx context.Context, c config.Config) Finding {
 		f.Detail += "; alerts wait for webhooks that are not configured: " + strings.Join(slices.Sorted(maps.Keys(backlogs)), ", ")
 		f.Mend = "give a webhook that name, or delete its rows from the store's deliveries table"
 	case daily > 0 && !bounded:
-		f.Detail += fmt.Sprintf("; the cameras will fill the disk in about %.0f days", days)
+		f.Detail += fmt.Sprintf("; busy cameras would fill the disk in about %.0f days", days)
 		f.Mend = "set retention.max_age or retention.max_size to fit the disk"
 	}
 	return f
@@ -160,7 +160,7 @@ func examineRules(c config.Config) Finding {
 	}
 	f := Finding{Subject: subject, Detail: fmt.Sprintf("%d rules are valid", len(rules))}
 	if err := checkPlaces(c.Alerts, rules, c.Sources); err != nil && !c.Cluster.Worker {
-		f.Detail, f.Mend = err.Error(), "correct the name, unless it was given on the page or through the API"
+		f.Detail, f.Mend = err.Error(), "correct the name, or add what it names"
 	} else if len(c.Alerts.Webhooks) == 0 && len(c.Kafka.Brokers) == 0 {
 		f.Detail, f.Mend = f.Detail+"; their alerts are only stored and logged", "to be told of them, add a webhook"
 	}

@@ -9,6 +9,7 @@ import (
 	"situ/daemon/api"
 	"situ/daemon/lineup"
 	"situ/daemon/monitor"
+	"situ/sinks/store"
 )
 
 // roster holds the sources that a job is to run, and tells the API how they are. It implements api.Sources.
@@ -24,35 +25,39 @@ func (r *running) openRoster(ctx context.Context) (*roster, error) {
 	opened := &roster{Lineup: lineup.New(r.store, Endless(r.Config)), monitor: r.Monitor}
 	opened.tasks.Store(new([]*task))
 	if err := opened.configure(ctx, r.Config); err != nil {
-		opened.close()
+		opened.Close()
 		return nil, err
 	}
 	return opened, nil
 }
 
-func (r *roster) close() { r.Close() }
-
 func (r *roster) configure(ctx context.Context, c config.Config) error {
-	var named []config.Source
-	for _, in := range inputs(c.Sources) {
-		named = append(named, in.Source)
-	}
 	rules := []string{}
 	for _, rule := range c.Alerts.Rules {
 		rules = append(rules, rule.Name)
 	}
 	r.rules.Store(&rules)
-	return r.Configure(ctx, named, c.API)
+	return r.Configure(ctx, named(c.Sources), c.API)
 }
 
-// sources returns those that may be run.
-func (r *roster) sources() (all []config.Source) {
-	for _, e := range r.Entries() {
-		if e.Refused == nil {
-			all = append(all, e.Source)
-		}
+// named gives sources the names that a job would.
+func named(sources []config.Source) (all []config.Source) {
+	for _, in := range inputs(sources) {
+		all = append(all, in.Source)
 	}
 	return all
+}
+
+// WithAdded returns a configuration's sources as the API has amended them, with those that it has added.
+// A store that cannot be read has none.
+func WithAdded(ctx context.Context, c config.Config) []config.Source {
+	if db, err := store.Open(c.Data); err == nil {
+		defer db.Close()
+		if all, err := lineup.Peek(ctx, db, named(c.Sources), c.API); err == nil {
+			return all
+		}
+	}
+	return c.Sources
 }
 
 func (r *roster) Rules() []string { return *r.rules.Load() }

@@ -54,7 +54,7 @@ func (r *running) supervise(ctx context.Context) {
 	if Endless(r.Config) {
 		r.prepare(ctx)
 	}
-	s.apply(ctx, r.roster.sources())
+	s.apply(ctx, r.roster.Runnable())
 	if r.Config.Cluster.Worker {
 		r.endless.Store(true)
 		s.await(func() { r.work(ctx) })
@@ -75,14 +75,14 @@ func (r *running) supervise(ctx context.Context) {
 			r.alarms.reload(c.Alerts)
 			r.Monitor.SetProblem(namedSources, nil)
 			_ = r.fail(r.roster.configure(ctx, c))
-			added, removed := s.apply(ctx, r.roster.sources())
+			added, removed := s.apply(ctx, r.roster.Runnable())
 			stay = r.endless.Load() || c.Idle()
 			r.Log.Info("reloaded the configuration", zap.Int("sources started", added), zap.Int("sources stopped", removed))
 			r.Monitor.SetPhase(monitor.Running)
 		case <-r.roster.Changed():
 			r.endless.Store(true)
 			r.Monitor.SetProblem(namedSources, nil)
-			added, removed := s.apply(ctx, r.roster.sources())
+			added, removed := s.apply(ctx, r.roster.Runnable())
 			stay = true
 			r.Log.Info("the API changed the sources", zap.Int("sources started", added), zap.Int("sources stopped", removed))
 		}

@@ -20,7 +20,6 @@ import (
 
 	"situ/events"
 	"situ/features/hub"
-	"situ/features/xclip"
 	"situ/internal/nn"
 	"situ/sinks/store"
 )
@@ -68,7 +67,7 @@ func (m *material) read(dir string) error {
 				return err
 			}
 			frames := slices.Collect(slices.Chunk(nn.FromHalves(f.Vectors), f.Dim))
-			mean := xclip.Pooled(frames)
+			mean := nn.Direction(frames...)
 			for _, frame := range frames {
 				flicker := slices.Clone(frame)
 				nn.AddScaled(flicker, -1, mean)

@@ -92,6 +92,8 @@ func TestACameraFromTheAPIOutlastsAReloadAndACrash(t *testing.T) {
 	s.request("PATCH", "sources/hall", api.SourceChange{Paused: new(false)})
 	hall := s.awaitSource("hall", "back", func(hall api.Source) bool { return hall.State == "online" && hall.Latest.State != events.Gap })
 	assert.Equal(t, []config.Zone{floor}, hall.Zones)
+	_, findings := situ(t, "doctor", "--data", s.data)
+	assert.Contains(t, findings, "ok    hall: gives pictures")
 	s.request("DELETE", "sources/hall", nil)
 	s.awaitSource("hall", "removed", func(hall api.Source) bool { return hall.Origin == "store" && hall.Kind == "camera" })
 	s.stop()

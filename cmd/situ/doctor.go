@@ -24,6 +24,9 @@ func doctorCommand(a *app) *cobra.Command {
 			if err := f.apply(&a.config, args); err != nil {
 				return usageError{err}
 			}
+			if len(args) == 0 {
+				a.config.Sources = daemon.WithAdded(cmd.Context(), a.config)
+			}
 			findings := []daemon.Finding{a.examineConfiguration(), a.examineModels(cmd.Context())}
 			findings = append(findings, daemon.Examine(cmd.Context(), a.config)...)
 			if err := cmd.Context().Err(); err != nil {

@@ -115,6 +115,15 @@ func HasAdded(ctx context.Context, db *store.Store) bool {
 	return false
 }
 
+// Peek returns the sources that a job with no end would run, and keeps no other from them.
+func Peek(ctx context.Context, db *store.Store, configured []config.Source, allowed config.API) ([]config.Source, error) {
+	l := &Lineup{store: db, endless: true, claim: io.NopCloser(nil)}
+	if err := l.Configure(ctx, configured, allowed); err != nil {
+		return nil, err
+	}
+	return l.Runnable(), nil
+}
+
 // Close lets another job take over the added sources.
 func (l *Lineup) Close() {
 	l.mu.Lock()
@@ -134,6 +143,16 @@ func (l *Lineup) Configure(ctx context.Context, sources []config.Source, allowed
 
 // Entries returns the configured sources and then the added ones, as amended.
 func (l *Lineup) Entries() []Entry { return l.view.Load().entries }
+
+// Runnable returns the sources of those that are not refused.
+func (l *Lineup) Runnable() (all []config.Source) {
+	for _, e := range l.Entries() {
+		if e.Refused == nil {
+			all = append(all, e.Source)
+		}
+	}
+	return all
+}
 
 // Changed gets a value after the API has changed the Entries.
 func (l *Lineup) Changed() <-chan struct{} { return l.changed }

@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"situ/features/xclip"
 	"situ/internal/nn"
 )
 
@@ -40,7 +39,7 @@ func Steps(s Stream, direction []float32) (steps []Moment) {
 		for end < len(s.Vectors) && s.Spans[end][0]-s.Spans[i][0] < shortest {
 			end++
 		}
-		picture := xclip.Pooled(s.Vectors[i:end])
+		picture := nn.Direction(s.Vectors[i:end]...)
 		steps, i = append(steps, Moment{s.Spans[i][0], s.Spans[end-1][1], float64(nn.Dot(picture, direction))}), end
 	}
 	return steps

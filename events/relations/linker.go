@@ -114,7 +114,7 @@ func (l *Linker) score(due []span) error {
 	for i, s := range asked {
 		known := l.scored[s]
 		known.scores = rows[i]
-		if roles := pairs[i].SSRs[pairs[i].Other].Roles; len(roles) > 0 && !slices.ContainsFunc(roles, func(r events.Role) bool { return r.Role == "Arg0" }) {
+		if !pairs[i].mayReact() {
 			known.scores = outcome(rows[i])
 		}
 		l.scored[s] = known

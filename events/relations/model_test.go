@@ -66,7 +66,6 @@ func TestCameraStories(t *testing.T) {
 	walk, fall, lie := ssr("walk.01", "Arg0", "e1"), ssr("fall.01", "Arg1", "e1"), ssr("lie.07", "Arg1", "e1")
 	stand := ssr("stand.01", "Arg1", "e1")
 	leadsTo, noRel := []events.Label{events.Causes, events.Enables}, []events.Label{events.NoRel}
-	related := []events.Label{events.Causes, events.Enables, events.ReactionTo} // For a near tie.
 	for _, c := range []struct {
 		earlier, later events.SSR
 		want           []events.Label
@@ -76,7 +75,7 @@ func TestCameraStories(t *testing.T) {
 		{walk, walk, leadsTo},
 		{stand, stand, leadsTo},
 		{ssr("enter.01", "Arg0", "e1"), walk, leadsTo},
-		{ssr("pick_up.04", "Arg0", "e1", "Arg1", "e2"), ssr("drink.01", "Arg0", "e1", "Arg1", "e2"), related},
+		{ssr("pick_up.04", "Arg0", "e1", "Arg1", "e2"), ssr("drink.01", "Arg0", "e1", "Arg1", "e2"), leadsTo},
 		{fall, ssr("run.02", "Arg0", "e2"), []events.Label{events.ReactionTo}},
 		{ssr("drive.01", "Arg1", "e1"), ssr("drive.01", "Arg1", "e2"), noRel},
 		{walk, ssr("walk.01", "Arg0", "e2"), noRel},

@@ -43,11 +43,19 @@ var CueNames = [...]string{
 	"same sense", "same actor and sense", "other scene", "a modifier names the next actor", "a modifier names the last actor",
 }
 
-// sameActor indexes CueNames.
-const sameActor = 0
+// These index CueNames.
+const sameActor, sameObject = 0, 3
 
 // Cues says which of CueNames hold.
 func (p Pair) Cues() [len(CueNames)]bool { return cuesOf(p.ssrs()) }
+
+// mayReact is false where the later event has no agent, or its actor only goes on with the same thing.
+func (p Pair) mayReact() bool {
+	_, later := p.ssrs()
+	cues := p.Cues()
+	agent := slices.ContainsFunc(later.Roles, func(r events.Role) bool { return r.Role == "Arg0" })
+	return len(later.Roles) == 0 || agent && (!cues[sameActor] || !cues[sameObject])
+}
 
 func cuesOf(earlier, later events.SSR) [len(CueNames)]bool {
 	actor, objects := Cast(earlier)

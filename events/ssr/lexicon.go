@@ -3,14 +3,13 @@ package ssr
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas32"
-	"gonum.org/v1/gonum/floats"
 
 	"situ/events/verbs"
 	"situ/features/hub"
+	"situ/internal/nn"
 )
 
 // sharpness turns cosines into logits, as X-CLIP was trained to.
@@ -65,16 +64,16 @@ func NewLexicon(v *verbs.Vocabulary, phrases Phrases) (*Lexicon, error) {
 	var pooled [][]float32
 	var each [][][]float32
 	for _, group := range groups {
-		pooled, each = append(pooled, Pool(vectors[:len(group)]...)), append(each, vectors[:len(group)])
+		pooled, each = append(pooled, nn.Direction(vectors[:len(group)]...)), append(each, vectors[:len(group)])
 		vectors = vectors[len(group):]
 	}
 	l.scenes, l.meanings = pooled[:len(scenes)], pooled[len(scenes)+len(own):]
-	common := Pool(l.meanings[len(builtIn):]...)
-	blas32.Scal(-centring, vector(common))
+	common := nn.Direction(l.meanings[len(builtIn):]...)
+	blas32.Implementation().Sscal(len(common), -centring, common, 1)
 	l.distinct = each[len(scenes):]
 	for _, meanings := range l.distinct {
 		for i, meaning := range meanings {
-			meanings[i] = Pool(meaning, common)
+			meanings[i] = nn.Direction(meaning, common)
 		}
 	}
 	return l, nil
@@ -88,7 +87,7 @@ func (l *Lexicon) Landmarks() (landmarks []verbs.Numbers) {
 	for _, meaning := range l.meanings {
 		landmark := slices.Clone(meaning)
 		for _, other := range l.meanings {
-			blas32.Axpy(-1/float32(len(l.meanings)), vector(other), vector(landmark))
+			nn.AddScaled(landmark, -1/float32(len(l.meanings)), other)
 		}
 		landmarks = append(landmarks, landmark)
 	}
@@ -97,7 +96,7 @@ func (l *Lexicon) Landmarks() (landmarks []verbs.Numbers) {
 
 // match shares a probability among meanings.
 func match(picture []float32, meanings [][]float32) []float64 {
-	return softmax(likeness(picture, meanings))
+	return nn.Shares(likeness(picture, meanings))
 }
 
 // likeness returns a logit for each meaning.
@@ -109,26 +108,4 @@ func likeness(picture []float32, meanings [][]float32) []float64 {
 	return logits
 }
 
-func softmax(logits []float64) []float64 {
-	total := floats.LogSumExp(logits)
-	for i, logit := range logits {
-		logits[i] = math.Exp(logit - total)
-	}
-	return logits
-}
-
-func dot(a, b []float32) float64 { return float64(blas32.Dot(vector(a), vector(b))) }
-
-// Pool returns the direction of the vectors' mean.
-func Pool(vectors ...[]float32) []float32 {
-	sum := vector(make([]float32, len(vectors[0])))
-	for _, v := range vectors {
-		blas32.Axpy(1, vector(v), sum)
-	}
-	blas32.Scal(1/blas32.Nrm2(sum), sum)
-	return sum.Data
-}
-
-func vector(values []float32) blas32.Vector {
-	return blas32.Vector{N: len(values), Inc: 1, Data: values}
-}
+func dot(a, b []float32) float64 { return float64(nn.Dot(a, b)) }

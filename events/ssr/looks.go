@@ -7,6 +7,7 @@ import (
 
 	"situ/events/cues"
 	"situ/events/verbs"
+	"situ/internal/nn"
 )
 
 // In logits: how much a sign counts for a user's described verb, and the start that its rivals get.
@@ -52,7 +53,7 @@ func (l *Lexicon) described(picture []float32, group []cues.Values) []float64 {
 			logits[i] += ordinaryStart
 		}
 	}
-	return softmax(logits)[:len(l.own)]
+	return nn.Shares(logits)[:len(l.own)]
 }
 
 // agreement sums a verb's signs, each for the actor who shows it best.
@@ -81,7 +82,7 @@ func (l *Lexicon) recognised(picture []float32, traits cues.Values) []float64 {
 	if l.Taught.None != nil {
 		logits = append(logits, dot(inputs, l.Taught.None))
 	}
-	shares := softmax(logits)[:len(l.taught)]
+	shares := nn.Shares(logits)[:len(l.taught)]
 	if !l.Only {
 		profile := l.Taught.Profile(picture)
 		for i, verb := range l.taught {

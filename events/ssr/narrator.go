@@ -8,6 +8,7 @@ import (
 	"situ/events/cues"
 	"situ/events/track"
 	"situ/features"
+	"situ/internal/nn"
 )
 
 // maxActors bounds the SSRs of one event.
@@ -56,7 +57,7 @@ func (n *Narrator) Describe(w *features.Window) (Account, error) {
 		return Account{}, err
 	}
 	n.remember()
-	whole := Pool(w.Vectors...)
+	whole := nn.Direction(w.Vectors...)
 	n.setting.update(n.lexicon, n.shot.Began, whole)
 	span := cues.Span{Start: w.Start, End: w.End, Shot: n.shot, Indoors: n.setting.indoors(n.lexicon)}
 

@@ -19,6 +19,7 @@ import (
 	"situ/features/picture"
 	"situ/features/pose"
 	"situ/features/xclip"
+	"situ/internal/nn"
 )
 
 var bounds = picture.Box{Right: 256, Bottom: 144}
@@ -194,7 +195,7 @@ func embed(texts ...string) (vectors [][]float32) {
 		for i := range vector {
 			vector[i] = float32(random.NormFloat64())
 		}
-		vectors = append(vectors, ssr.Pool(vector))
+		vectors = append(vectors, nn.Direction(vector))
 	}
 	return vectors
 }

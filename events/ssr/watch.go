@@ -12,6 +12,7 @@ import (
 	"situ/features"
 	"situ/features/picture"
 	"situ/features/xclip"
+	"situ/internal/nn"
 )
 
 // minPortrait is the fewest pixels of an actor that are worth embedding.
@@ -36,7 +37,7 @@ type Evidence struct {
 }
 
 // Picture embeds the actor in its scene.
-func (e *Evidence) Picture() []float32 { return Pool(e.Actor, e.Scene) }
+func (e *Evidence) Picture() []float32 { return nn.Direction(e.Actor, e.Scene) }
 
 // watch embeds the main actor, with whoever is within reach, and gives them their looks.
 func (n *Narrator) watch(w *features.Window, actors []*actor, whole []float32) (*Evidence, error) {
@@ -49,7 +50,7 @@ func (n *Narrator) watch(w *features.Window, actors []*actor, whole []float32) (
 		if err != nil {
 			return nil, err
 		}
-		e.Actor = Pool(vectors...)
+		e.Actor = nn.Direction(vectors...)
 	}
 	if len(group) > 0 {
 		e.Kind = group[0].Kind()

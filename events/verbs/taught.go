@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v4"
-	"gonum.org/v1/gonum/blas/blas32"
 
 	"situ/events/cues"
 	"situ/features/xclip"
+	"situ/internal/nn"
 	"situ/internal/yamlfile"
 )
 
@@ -52,12 +52,11 @@ func (t Taught) Inputs(picture []float32, traits cues.Values) []float32 {
 
 // Profile says what a picture shows, with little of where: its cosine with each landmark, scaled to length 1.
 func (t Taught) Profile(picture []float32) []float32 {
-	profile := blas32.Vector{N: len(t.Landmarks), Inc: 1}
+	var profile []float32
 	for _, landmark := range t.Landmarks {
-		profile.Data = append(profile.Data, blas32.Implementation().Sdot(xclip.Dim, picture, 1, landmark, 1))
+		profile = append(profile, nn.Dot(picture, landmark))
 	}
-	blas32.Scal(1/max(blas32.Nrm2(profile), 1e-9), profile)
-	return profile.Data
+	return nn.Unit(profile)
 }
 
 // Learnt is one verb's part of a linear classifier.

@@ -70,7 +70,7 @@ var Networks = []*Network{
 			if layer == frameLayer {
 				return xclip.PerFrame(output)
 			}
-			return [][]float32{xclip.Pooled(xclip.PerFrame(output))}
+			return [][]float32{nn.Direction(xclip.PerFrame(output)...)}
 		},
 	},
 }

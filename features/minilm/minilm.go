@@ -3,8 +3,7 @@ package minilm
 
 import (
 	"context"
-
-	"gonum.org/v1/gonum/blas/blas32"
+	"slices"
 
 	"situ/features/hub"
 	"situ/features/tokenize"
@@ -51,17 +50,7 @@ func (m *Model) Embed(text string) ([]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pool(results[0][0][:len(tokens)*Dim]), nil
-}
-
-// pool returns the direction of the mean of the tokens' states.
-func pool(states []float32) []float32 {
-	sum := blas32.Vector{N: Dim, Inc: 1, Data: make([]float32, Dim)}
-	for i, v := range states {
-		sum.Data[i%Dim] += v
-	}
-	blas32.Scal(1/blas32.Nrm2(sum), sum)
-	return sum.Data
+	return nn.Direction(slices.Collect(slices.Chunk(results[0][0][:len(tokens)*Dim], Dim))...), nil
 }
 
 // Close frees the compiled networks.

@@ -52,15 +52,6 @@ func PerFrame(output []float32) (vectors [][]float32) {
 	return vectors
 }
 
-// Pooled returns the direction of the vectors' mean, which stands for their clip.
-func Pooled(vectors [][]float32) []float32 {
-	sum := make([]float32, Dim)
-	for _, vector := range vectors {
-		nn.AddScaled(sum, 1, vector)
-	}
-	return nn.Unit(sum)
-}
-
 // Prepare waits until the tower is compiled.
 func (v *Video) Prepare() error {
 	_, err := v.program.Run()

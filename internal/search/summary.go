@@ -15,7 +15,6 @@ import (
 
 	"situ/events"
 	"situ/features/hub"
-	"situ/features/xclip"
 	"situ/internal/nn"
 	"situ/sinks/store"
 )
@@ -66,7 +65,7 @@ var videoModel = hub.XCLIP.String()
 
 // pictureOf returns the one vector that stands for an event.
 func pictureOf(vectors []byte) []float32 {
-	return xclip.Pooled(slices.Collect(slices.Chunk(nn.FromHalves(vectors), dim)))
+	return nn.Direction(slices.Collect(slices.Chunk(nn.FromHalves(vectors), dim))...)
 }
 
 func summarise(ctx context.Context, db *store.Store, p store.Page) (summary, error) {

@@ -22,7 +22,7 @@ import (
 
 const (
 	// formatVersion is the database's user_version.
-	formatVersion = 5
+	formatVersion = 3
 	// applicationID is "situ" in ASCII.
 	applicationID = 0x73697475
 	// lockTimeout is how long to wait for another process's write.

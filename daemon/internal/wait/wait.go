@@ -15,3 +15,10 @@ func For(ctx context.Context, d time.Duration) bool {
 		return false
 	}
 }
+
+// Beyond returns a context that ends d after ctx does.
+func Beyond(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(d, cancel) })
+	return later, func() { stop(); cancel() }
+}

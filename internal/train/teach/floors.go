@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"situ/events/ssr"
 	"situ/internal/nn"
 )
 
@@ -34,7 +33,7 @@ func (l lesson) likeness() (centres [][]float32, floors []float64) {
 	}
 	var cosines [][]float64
 	for _, folds := range profiles {
-		centres, cosines = append(centres, ssr.Pool(slices.Concat(folds...)...)), append(cosines, heldOut(folds))
+		centres, cosines = append(centres, nn.Direction(slices.Concat(folds...)...)), append(cosines, heldOut(folds))
 	}
 	return centres, floorsOf(cosines)
 }
@@ -43,7 +42,7 @@ func (l lesson) likeness() (centres [][]float32, floors []float64) {
 func heldOut(folds [][][]float32) (cosines []float64) {
 	for fold, held := range folds {
 		if rest := slices.Concat(slices.Concat(folds[:fold]...), slices.Concat(folds[fold+1:]...)); len(rest) > 0 {
-			centre := ssr.Pool(rest...)
+			centre := nn.Direction(rest...)
 			for _, profile := range held {
 				cosines = append(cosines, float64(nn.Dot(profile, centre)))
 			}

@@ -29,7 +29,7 @@ func direction(seed int) []float32 {
 	for i := range v {
 		v[i] = float32(random.NormFloat64())
 	}
-	return ssr.Pool(v)
+	return nn.Direction(v)
 }
 
 var landmarks = []verbs.Numbers{direction(0), direction(1), direction(2), direction(3)}
@@ -40,7 +40,7 @@ func event(number int, traits cues.Values, seeds ...int) clips.Event {
 	for _, seed := range seeds {
 		parts = append(parts, direction(seed))
 	}
-	picture := ssr.Pool(parts...)
+	picture := nn.Direction(parts...)
 	return clips.Event{Start: 2 * float64(number), Evidence: &ssr.Evidence{Scene: picture, Actor: picture, Kind: track.Person, Traits: traits}}
 }
 
