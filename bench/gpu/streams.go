@@ -114,6 +114,8 @@ func (o *observer) Begin(source string) func(float64) {
 	return nil
 }
 
+func (*observer) Alert(events.Alert) bool { return false }
+
 func (o *observer) Failed(err error) { o.log.Error("a source failed", zap.Error(err)) }
 
 func (o *observer) Record(r events.Record) error {
