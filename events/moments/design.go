@@ -19,8 +19,10 @@ const (
 	DesignFile = "moments.json"
 	// MaxStreams is how many streams a model may fuse.
 	MaxStreams = 2
-	// MinWindow and MaxWindow are in seconds.
-	MinWindow, MaxWindow = 0.5, 7 * 24 * 3600
+	// MinWindow is in seconds.
+	MinWindow = 0.5
+	// MaxWindow is a week.
+	MaxWindow = 7 * 24 * 3600
 	// maxWeights is three times those of the largest published network.
 	maxWeights = 256_000_000
 )
@@ -37,7 +39,10 @@ const (
 )
 
 // The ways in which TAN makes a moment's vector of its clips'.
-const Pooling, Convolution = "pool", "conv"
+const (
+	Pooling     = "pool"
+	Convolution = "conv"
+)
 
 // Layout is the shape of a network.
 type Layout struct {
