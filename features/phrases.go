@@ -39,18 +39,24 @@ func LoadPhrasebook(ctx context.Context, e nn.Executor, models hub.Cache, cacheD
 
 // Embed returns a vector of length 1 for each phrase of a fixed list. It keeps them on disk, so that most runs never load the tower.
 func (p *Phrasebook) Embed(phrases []string) ([][]float32, error) {
-	path := filepath.Join(p.cacheDir, fmt.Sprintf("phrases-%.12x.f16", sha256.Sum256(fmt.Appendf(nil, "%s%q", p.weights.ID(), phrases))))
+	return KeptVectors(p.cacheDir, p.weights.ID(), phrases, xclip.Dim, p.compute)
+}
+
+// KeptVectors returns a model's vectors for some phrases from a cache folder, unless that is empty, and first puts them there
+// if need be. compute gives them as float16, so that they are the same either way.
+func KeptVectors(cacheDir, model string, phrases []string, dim int, compute func([]string) ([]byte, error)) ([][]float32, error) {
+	path := filepath.Join(cacheDir, fmt.Sprintf("phrases-%.12x.f16", sha256.Sum256(fmt.Appendf(nil, "%s%q", model, phrases))))
 	halves, err := os.ReadFile(path)
-	if err != nil || len(halves) != 2*xclip.Dim*len(phrases) {
-		if halves, err = p.compute(phrases); err != nil {
+	if err != nil || len(halves) != 2*dim*len(phrases) {
+		if halves, err = compute(phrases); err != nil {
 			return nil, err
 		}
 		// A cache that cannot be written costs only time, and the executor warns of it.
-		if p.cacheDir != "" && os.MkdirAll(p.cacheDir, 0o700) == nil {
+		if cacheDir != "" && os.MkdirAll(cacheDir, 0o700) == nil {
 			_ = renameio.WriteFile(path, halves, 0o600)
 		}
 	}
-	return slices.Collect(slices.Chunk(nn.FromHalves(halves), xclip.Dim)), nil
+	return slices.Collect(slices.Chunk(nn.FromHalves(halves), dim)), nil
 }
 
 func (p *Phrasebook) compute(phrases []string) ([]byte, error) {

@@ -113,16 +113,20 @@ func (e *Engine) find(ctx context.Context, q Query, floor float32, count int) (f
 		if err != nil {
 			return err
 		}
-		r := e.newRanking(p, floor)
+		r := e.newRanking(ctx, p, floor)
 		found, err = r.best(ctx, r.scan(), count)
-		return err
+		return cmp.Or(r.err(), err)
 	})
 	grade(found)
 	return found, err
 }
 
-func (e *Engine) newRanking(p *plan, floor float32) *ranking {
-	r := &ranking{plan: p, db: e.db, index: e.index, floor: floor, partFloor: floor - partGrace*float32(min(len(p.parts)-1, 1)), doubt: doubt, reads: maxReads, opens: maxOpens / len(p.parts) / len(p.parts), taken: map[unique.Handle[store.Run]][][2]int{}}
+func (e *Engine) newRanking(ctx context.Context, p *plan, floor float32) *ranking {
+	parts := len(p.parts)
+	r := &ranking{
+		plan: p, shelf: &shelf{ctx: ctx, db: e.db, index: e.index}, taken: map[unique.Handle[store.Run]][][2]int{},
+		floor: floor, partFloor: floor - partGrace*float32(min(parts-1, 1)), doubt: doubt, reads: maxReads, opens: maxOpens / parts / parts,
+	}
 	if x := p.example; x != nil {
 		const beside = 2 // Its neighbours show the same thing.
 		r.taken[unique.Make(store.Run{Source: x.Source, ID: x.Run})] = [][2]int{{x.Index - beside, x.Index + 1 + beside}}

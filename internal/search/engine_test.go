@@ -105,7 +105,9 @@ func TestOrder(t *testing.T) {
 }
 
 func TestTheIndexGivesWhatReadingEverythingWould(t *testing.T) {
-	e := engine(t, t.TempDir())
+	dir := t.TempDir()
+	e, small := engine(t, dir), engine(t, dir)
+	small.index.room = 12_000 // Two pages of ten.
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, source := range []string{"a", "bb", "ccc.mp4"} {
 		var acts []act
@@ -121,12 +123,17 @@ func TestTheIndexGivesWhatReadingEverythingWould(t *testing.T) {
 		require.NoError(t, err)
 		p, err := e.plan(t.Context(), Query{Text: text}, directions)
 		require.NoError(t, err)
-		wary := e.newRanking(p, fits)
+		wary := e.newRanking(t.Context(), p, fits)
 		wary.doubt = 5 // The usual one passes over one event in 300.
 		assert.Equal(t, want, answer(t, e, wary, wary.scan()))
 		assert.Less(t, maxReads-wary.reads, 400, "of 600 events")
 		assert.GreaterOrEqual(t, shared(want, ask(t, e, Query{Text: text})), DefaultLimit-1)
 		many := ask(t, e, Query{Text: text, Limit: MaxLimit})
+		for _, q := range []Query{{Text: text, Limit: MaxLimit}, {Text: snow + " then " + text, Since: epoch.Add(time.Minute)}} {
+			assert.Equal(t, ask(t, e, q), ask(t, small, q))
+		}
+		assert.LessOrEqual(t, small.index.bytes, small.index.room)
+		require.NoError(t, Summarise(t.Context(), e.db, nil))
 		for i, h := range many {
 			for _, better := range many[:i] {
 				require.GreaterOrEqual(t, better.Score, h.Score)

@@ -131,10 +131,11 @@ func exactly(t testing.TB, e *Engine, texts []string) (all [][]Hit) {
 	for q, text := range texts {
 		p, err := e.plan(t.Context(), Query{Text: text}, directions[q:q+1])
 		require.NoError(t, err)
-		rankings[q], bounds[q] = e.newRanking(p, fits), make([][maxParts]float32, len(e.index.pages))
+		rankings[q], bounds[q] = e.newRanking(t.Context(), p, fits), make([][maxParts]float32, len(e.index.pages))
 		rankings[q].doubt, rankings[q].reads, rankings[q].opens = 1e6, 1<<40, 1<<40 // Each event of a page that could lead is read.
 	}
-	for place, p := range e.index.pages {
+	for place := range e.index.pages {
+		p := rankings[0].page(place)
 		told := make([][store.PageEvents]float32, len(texts))
 		for q, r := range rankings {
 			told[q] = r.parts[0].told(p.summary)

@@ -16,7 +16,10 @@ import (
 const (
 	// pagesAtOnce bounds a read, and a transaction.
 	pagesAtOnce = 256
-	large       = 512 << 20
+	// heldBytes is enough for some twelve million events.
+	heldBytes = 1 << 30
+	// From this size on, the index is most of the heap.
+	large = 512 << 20
 )
 
 type pageKey struct {
@@ -27,10 +30,13 @@ type pageKey struct {
 type page struct {
 	pageKey
 	stamp int64
+	// Its events' times lie from one Unix second to another.
+	from, to int64
+	// summary is nil while the page is left in the store.
 	summary
 }
 
-// index holds the summaries of a store's pages in memory.
+// index lists a store's pages, and holds the summaries of the latest in memory.
 type index struct {
 	pages  []page
 	places map[pageKey]int
@@ -39,21 +45,14 @@ type index struct {
 	// terms and sources hold all that any page has had.
 	terms   map[term]bool
 	sources map[string]bool
-	bytes   int
+	// bytes is what the summaries take, up to room. shed is the place of the next to give way.
+	bytes, room, shed int
 	// stamp is the latest that has been read.
 	stamp int64
 }
 
 func newIndex() *index {
-	return &index{places: map[pageKey]int{}, terms: map[term]bool{}, sources: map[string]bool{}}
-}
-
-// at returns the page that has a run's event, or nil.
-func (x *index) at(run unique.Handle[store.Run], event int) *page {
-	if place, ok := x.places[pageKey{run, event / store.PageEvents}]; ok && event >= 0 {
-		return &x.pages[place]
-	}
-	return nil
+	return &index{room: heldBytes, places: map[pageKey]int{}, terms: map[term]bool{}, sources: map[string]bool{}}
 }
 
 // refresh takes in the pages that have changed.
@@ -67,7 +66,11 @@ func (x *index) refresh(ctx context.Context, db *store.Store) error {
 			return err
 		}
 		for _, p := range changed {
-			x.put(page{pageKey{unique.Make(p.Run), p.Number}, p.Stamp, p.Summary})
+			from, to := summary(p.Summary).times()
+			x.put(page{pageKey{unique.Make(p.Run), p.Number}, p.Stamp, from, to, p.Summary})
+		}
+		for ; x.bytes > x.room; x.shed = (x.shed + 1) % len(x.pages) {
+			x.bytes, x.pages[x.shed].summary = x.bytes-len(x.pages[x.shed].summary), nil
 		}
 		// The collector's usual headroom would be a waste beside a large index, which is never garbage.
 		if x.bytes > large && os.Getenv("GOGC") == "" {
@@ -121,7 +124,7 @@ func (x *index) sweep(ctx context.Context, db *store.Store) error {
 		return !kept
 	})
 	clear(x.places)
-	x.bytes, x.before = 0, nil
+	x.bytes, x.before, x.shed = 0, nil, 0
 	for place, p := range x.pages {
 		x.link(place)
 		x.bytes += len(p.summary)

@@ -73,7 +73,7 @@ func (r *ranking) nearby(ctx context.Context, run unique.Handle[store.Run], seed
 			vector++
 		}
 		e := owners[vector]
-		if page := r.index.at(run, e.Index); page != nil && page != scored {
+		if page := r.at(run, e.Index); page != nil && page != scored {
 			scored, told = page, p.told(page.summary)
 		}
 		n.steps[i].Score += float64(told[e.Index%store.PageEvents])
@@ -95,7 +95,7 @@ func (r *ranking) delimit(ctx context.Context, run unique.Handle[store.Run], see
 		}
 		first, end := moments.Delimit(n.steps, peak, func(i int) bool {
 			event := n.events[i]
-			return r.holds(n.times[i]) && r.allowed(r.index.at(run, event)).has(event%store.PageEvents) && !r.isTaken(run, event, event+1) &&
+			return r.holds(n.times[i]) && r.allowed(r.at(run, event)).has(event%store.PageEvents) && !r.isTaken(run, event, event+1) &&
 				(k == 0 || event > seeds[k-1]) && (k == last || event < seeds[k+1])
 		})
 		level = moments.MeanScore(n.steps[first:end])
@@ -122,7 +122,7 @@ func (r *ranking) widen(ctx context.Context, run unique.Handle[store.Run], m *mo
 	}
 	walk := func(event, by int) func(func(seconds, score float64) bool) {
 		return func(yield func(seconds, score float64) bool) {
-			for page := r.index.at(run, event); page != nil; page = r.index.at(run, event) {
+			for page := r.at(run, event); page != nil; page = r.at(run, event) {
 				allowed, scores := r.allowed(page), r.parts[0].estimate(page.summary, 0)
 				for ; event >= 0 && event/store.PageEvents == page.number; event += by {
 					if i := event % store.PageEvents; !allowed.has(i) || r.isTaken(run, event, event+1) || !yield(2, float64(scores[i])) {

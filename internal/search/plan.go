@@ -67,9 +67,19 @@ type plan struct {
 	example *events.Record
 }
 
+// concerns reports whether a page is of the right source and time. It needs no summary.
+func (p *plan) concerns(page *page) bool {
+	if p.timed() {
+		if from, to := p.seconds(); page.from > to || page.to < from {
+			return false
+		}
+	}
+	return p.sources == nil || p.sources[page.run.Value().Source]
+}
+
 // allowed returns the events of a page that pass the filters, those of time to the second.
 func (p *plan) allowed(page *page) set {
-	if page == nil || p.sources != nil && !p.sources[page.run.Value().Source] {
+	if page == nil || !p.concerns(page) {
 		return 0
 	}
 	allowed := page.present()
@@ -77,13 +87,17 @@ func (p *plan) allowed(page *page) set {
 		allowed &= page.having(terms)
 	}
 	if allowed != 0 && p.timed() {
-		to := int64(math.MaxInt64 - 1)
-		if !p.until.IsZero() {
-			to = p.until.Add(-time.Millisecond).Unix()
-		}
-		allowed &= page.during(p.since.Unix(), to)
+		allowed &= page.during(p.seconds())
 	}
 	return allowed
+}
+
+// seconds returns the first and the last Unix second of the time range.
+func (p *plan) seconds() (from, to int64) {
+	if p.until.IsZero() {
+		return p.since.Unix(), math.MaxInt64 - 1
+	}
+	return p.since.Unix(), p.until.Add(-time.Millisecond).Unix()
 }
 
 func (p *plan) timed() bool { return !p.since.IsZero() || !p.until.IsZero() }
@@ -126,7 +140,7 @@ func (e *Engine) plan(ctx context.Context, q Query, directions [][]float32) (p *
 	if p.sources, err = e.sources(q.Sources); err != nil {
 		return nil, err
 	}
-	if p.timed() && !slices.ContainsFunc(e.index.pages, func(each page) bool { return p.allowed(&each) != 0 }) {
+	if p.timed() && !slices.ContainsFunc(e.index.pages, func(each page) bool { return p.concerns(&each) }) {
 		return nil, refuse("the store has no video from that time; a time range leaves out files that have no date")
 	}
 	if p.filters, err = e.filters(q); err != nil {

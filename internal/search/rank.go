@@ -67,8 +67,7 @@ func (l *leads) Pop() any {
 // ranking finds one query's moments, always following the best lead, so that it reads few events.
 type ranking struct {
 	*plan
-	db    *store.Store
-	index *index
+	*shelf
 	// floor is the least score of a hit, and partFloor of each of its parts. doubt, reads and opens start from the constants.
 	floor, partFloor, doubt float32
 	reads, opens            int
@@ -86,8 +85,9 @@ func (r *ranking) scan() [][maxParts]float32 {
 	for from := 0; from < len(bounds); from += share {
 		group.Go(func() {
 			for place := from; place < min(from+share, len(bounds)); place++ {
-				p := &r.index.pages[place]
-				if r.sources == nil && !r.timed() {
+				var p *page
+				if r.concerns(&r.index.pages[place]) {
+					p = r.page(place)
 					p.fetch()
 				}
 				allowed := r.allowed(p)
@@ -182,10 +182,10 @@ func (r *ranking) settle(stage uint8) {
 // open makes a lead of the best series of events that ends at each of a page's.
 func (r *ranking) open(whole lead) {
 	const n = store.PageEvents
-	p := &r.index.pages[whole.place]
+	p := r.page(int(whole.place))
 	pages := [2]*page{1: p}
 	if len(r.parts) > 1 {
-		pages[0] = r.index.at(p.run, p.number*n-1)
+		pages[0] = r.at(p.run, p.number*n-1)
 	}
 	var series, longer [2 * n]lead
 	for k := range r.parts {
@@ -263,7 +263,7 @@ func (r *ranking) read(ctx context.Context, unread []lead) error {
 		run, seeds := r.seeds(l)
 		l.stage, l.score = read, -waitCost*float32(seeds[len(seeds)-1]-seeds[0]-(len(seeds)-1))
 		for k, seed := range seeds {
-			score := products[i*len(seeds)+k] + r.parts[k].told(r.index.at(run, seed).summary)[seed%store.PageEvents]
+			score := products[i*len(seeds)+k] + r.parts[k].told(r.at(run, seed).summary)[seed%store.PageEvents]
 			if l.score += score / float32(len(seeds)); !(score >= r.partFloor) {
 				l.score = never
 			}

@@ -190,12 +190,24 @@ func (s summary) having(terms []term) (found set) {
 	return found
 }
 
+// times returns the Unix seconds between which its events start. With no times, from is after to.
+func (s summary) times() (from, to int64) {
+	from, to = int64(le.Uint64(s[atFirstTime:])), math.MinInt64
+	for rank := range s.present().all() {
+		switch offset := int64(le.Uint16(s.entry(rank)[atTime:])); offset {
+		case late:
+			return from, math.MaxInt64
+		case untimed:
+		default:
+			to = max(to, from+offset)
+		}
+	}
+	return from, to
+}
+
 // during returns the events that may start from one Unix second to another, both included.
 func (s summary) during(from, to int64) (found set) {
 	earliest := int64(le.Uint64(s[atFirstTime:]))
-	if earliest > to {
-		return 0
-	}
 	for rank, i := range s.present().all() {
 		offset := int64(le.Uint16(s.entry(rank)[atTime:]))
 		if offset != untimed && earliest+offset <= to && (earliest+offset >= from || offset == late) {

@@ -34,6 +34,12 @@ func (s *Store) Pages(ctx context.Context, after int64, limit int, bare bool) ([
 	return collect(query(ctx, s, scanPage, text+` ORDER BY stamp LIMIT ?`, after, limit))
 }
 
+// Summary returns that of the page of a stamp, or nil.
+func (s *Store) Summary(ctx context.Context, stamp int64) (summary []byte, err error) {
+	err = s.readers.QueryRowContext(context.WithoutCancel(ctx), `SELECT (SELECT summary FROM pages WHERE stamp = ?)`, stamp).Scan(&summary)
+	return summary, s.fail(err)
+}
+
 // CountPages counts all pages, and those that have no summary.
 func (s *Store) CountPages(ctx context.Context) (all, bare int, err error) {
 	err = s.readers.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM pages), (SELECT count(*) FROM pages WHERE summary IS NULL)`).Scan(&all, &bare)

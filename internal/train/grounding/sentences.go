@@ -3,18 +3,15 @@ package grounding
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"sync/atomic"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
 	"situ/events/moments"
+	"situ/features"
 	"situ/internal/nn"
 )
 
@@ -34,7 +31,7 @@ func (e embedded) Embed(sentences ...string) (vectors [][]float32, err error) {
 }
 
 // encode reads each different sentence of some sets once. That takes about as long as training a reduced model, so the
-// vectors are kept in Cache for the next run. They are rounded alike either way.
+// vectors are kept in Cache for the next run.
 func (r Recipe) encode(ctx context.Context, sets ...Set) (embedded, error) {
 	var sentences []string
 	for _, s := range sets {
@@ -45,19 +42,14 @@ func (r Recipe) encode(ctx context.Context, sets ...Set) (embedded, error) {
 	slices.SortFunc(sentences, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 	sentences = slices.Compact(sentences)
 
-	path := filepath.Join(r.Cache, fmt.Sprintf("sentences-%.12x.f16", sha256.Sum256(fmt.Appendf(nil, "%s%s%q", moments.Format, r.Text, sentences))))
-	halves, err := os.ReadFile(path)
-	if err != nil || len(halves) != 2*r.TextDim()*len(sentences) {
-		if halves, err = r.embed(ctx, sentences); err != nil {
-			return nil, err
-		}
-		// A cache that cannot be written costs only time.
-		if r.Cache != "" && os.MkdirAll(r.Cache, 0o700) == nil {
-			_ = renameio.WriteFile(path, halves, 0o600)
-		}
+	vectors, err := features.KeptVectors(r.Cache, fmt.Sprintf("%s%s", moments.Format, r.Text), sentences, r.TextDim(), func(all []string) ([]byte, error) {
+		return r.embed(ctx, all)
+	})
+	if err != nil {
+		return nil, err
 	}
 	all := embedded{}
-	for i, vector := range slices.Collect(slices.Chunk(nn.FromHalves(halves), r.TextDim())) {
+	for i, vector := range vectors {
 		all[sentences[i]] = vector
 	}
 	return all, nil
