@@ -35,7 +35,9 @@ def main() -> None:
     clips, cameras = args.stores / "msrvtt", args.stores / "cameras"
     for store in clips, cameras:
         if not store.exists():
-            subprocess.run([args.situ, "run", "--data", store, DATA / store.name], check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(
+                [args.situ, "run", "--data", store, DATA / store.name], check=True, stdout=subprocess.DEVNULL
+            )
 
     captions = table(DATA / "msrvtt" / "captions.tsv")
     hits = [search(args.situ, clips, row["caption"]) for row in captions]
