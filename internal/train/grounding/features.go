@@ -39,8 +39,8 @@ func (n notes) source(dim int) moments.Source {
 	return moments.Source{Dim: dim}
 }
 
-// features is one file's content.
-type features struct {
+// content is one file of features.
+type content struct {
 	moments.Stream
 	source moments.Source
 	// duration is the video's, as far as it is known.
@@ -48,18 +48,18 @@ type features struct {
 }
 
 // read takes the video's duration, which may be 0 for one that is not known.
-func (f *Folder) read(path string, duration float64) (features, error) {
+func (f *Folder) read(path string, duration float64) (content, error) {
 	values, n, err := readArrays(path)
 	if err != nil {
-		return features{}, fmt.Errorf("%s: %w", path, err)
+		return content{}, fmt.Errorf("%s: %w", path, err)
 	}
 	vectors := slices.Collect(slices.Chunk(values.Values, values.Shape[1:].Size()))
 	duration = cmp.Or(duration, n.Duration)
 	spans, err := n.spans(len(vectors), cmp.Or(f.Rate, n.FPS), duration)
 	if err != nil {
-		return features{}, fmt.Errorf("%s: %w", path, err)
+		return content{}, fmt.Errorf("%s: %w", path, err)
 	}
-	return features{moments.Stream{Vectors: vectors, Spans: spans}, n.source(len(vectors[0])), cmp.Or(duration, spans[len(spans)-1][1])}, nil
+	return content{moments.Stream{Vectors: vectors, Spans: spans}, n.source(len(vectors[0])), cmp.Or(duration, spans[len(spans)-1][1])}, nil
 }
 
 func readArrays(path string) (values numpy.Array, n notes, err error) {
@@ -142,7 +142,7 @@ func (n notes) spans(count int, rate, duration float64) ([][2]float64, error) {
 }
 
 // covers reports whether the vectors end about where the video does. Those at a wrong rate, or of another video, do not.
-func (f features) covers(duration float64) bool {
+func (f content) covers(duration float64) bool {
 	const share, seconds = 0.1, 3
 	end := f.Spans[len(f.Spans)-1][1]
 	return math.Abs(end-duration) <= max(share*duration, seconds, 2*end/float64(len(f.Spans)))
