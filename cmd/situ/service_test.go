@@ -211,7 +211,7 @@ func TestReplayRetentionAndTheDoctor(t *testing.T) {
 	status, output = situ(t, "doctor", "--kafka", broker.Addr, path, "missing.mp4", "rtsp://admin:QZ7@"+server.RTSP+"/locked")
 	assert.Equal(t, failed, status)
 	for _, line := range []string{
-		"ok    models", "ok    kafka: situ.events has 3 partitions", "a.mp4: gives pictures of 424x180", "FAIL  missing.mp4: no such file",
+		"ok    models", "ok    kafka: situ.alerts has 3 partitions, situ.events has 3 partitions", "a.mp4: gives pictures of 424x180", "FAIL  missing.mp4: no such file",
 		"to mend: correct the source's username and password", "2 of 7 checks failed",
 	} {
 		assert.Contains(t, output, line)
