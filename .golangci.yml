@@ -40,7 +40,7 @@ linters:
           deny: [{pkg: situ/, desc: nn knows no video}]
         features:
           list-mode: lax
-          files: ["${base-path}/features/**", "!$test", "!**/features/internal/reference/**"]
+          files: ["${base-path}/features/**", "!$test", "!**/features/internal/reference/**", "!**/transformertest/**"]
           allow: [situ/features, situ/decode, situ/internal/nn]
           deny: [{pkg: situ/, desc: features imports decode and nn}]
         reasoning:

@@ -22,10 +22,10 @@ CUDA_TOOLS := $(TOOLS)/cuda.done $(TOOLS)/cuda-libs.done
 
 build: $(TOOLS)/build.done $(POSE) $(if $(filter 1,$(CUDA)),$(CUDA_TOOLS))
 	echo "Building bin/situ" >&2
-	$(WITH) go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/situ ./cmd/situ
+	$(WITH) go build -ldflags "-X main.version=$(VERSION)" -o bin/situ ./cmd/situ
 ifeq ($(CUDA),1)
 	echo "Building bin/situ-cuda" >&2
-	$(WITH) go build -trimpath -tags cuda -ldflags "-X main.version=$(VERSION) -extldflags '-Wl,-rpath,$(CURDIR)/$(TOOLS)/cuda-libs/lib'" \
+	$(WITH) go build -tags cuda -ldflags "-X main.version=$(VERSION) -extldflags '-Wl,-rpath,$(CURDIR)/$(TOOLS)/cuda-libs/lib'" \
 		-o bin/situ-cuda ./cmd/situ
 else
 	rm -f bin/situ-cuda
@@ -91,7 +91,7 @@ $(TOOLS)/peer.done: toolchain/peer.txt | $(TOOLS)/test.done
 
 $(NFPM): | $(TOOLS)/build.done
 	echo "Building nfpm into $(@D)" >&2
-	GOBIN="$(CURDIR)/$(@D)" $(WITH) go install -trimpath -ldflags=-s github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.46.3
+	GOBIN="$(CURDIR)/$(@D)" $(WITH) go install -ldflags=-s github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.46.3
 
 $(TOOLS)/cuda.done: INSTALL_OPTIONS := --no-deps
 

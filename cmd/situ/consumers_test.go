@@ -30,7 +30,7 @@ type exampleConsumer struct {
 // checkExampleConsumers runs the manual's consumers on a broker that situ has published to. It adds messages.
 func checkExampleConsumers(t *testing.T, broker *testenv.Broker) {
 	dir := t.TempDir()
-	output, err := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-o", dir, "situ/examples/consume").CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), "go", "build", "-o", dir, "situ/examples/consume").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	script := func(topic string) exampleConsumer {
 		return exampleConsumer{topic, "example-python-" + topic,

@@ -17,7 +17,7 @@ import (
 func TestChoiceOfDevice(t *testing.T) {
 	dir := t.TempDir()
 	build := func(name, tags string) {
-		output, err := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-tags", tags, "-o", filepath.Join(dir, name), ".").CombinedOutput()
+		output, err := exec.CommandContext(t.Context(), "go", "build", "-tags", tags, "-o", filepath.Join(dir, name), ".").CombinedOutput()
 		require.NoError(t, err, "%s", output)
 	}
 	clip := filepath.Join(dir, "clip.mp4")

@@ -5,21 +5,18 @@ package transformertest
 import (
 	"encoding/json"
 	"os"
-	"path/filepath"
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"situ/features/hub"
 	"situ/features/transformer"
+	"situ/internal/testenv"
 )
 
 // Tiny returns the folder of a family's model with a few thousand random weights.
 func Tiny(t testing.TB, family string) string {
-	_, self, _, ok := runtime.Caller(0)
-	require.True(t, ok)
-	return filepath.Join(filepath.Dir(self), "..", "testdata", family)
+	return testenv.Root(t, "features", "transformer", "testdata", family)
 }
 
 // Open returns the model in a folder.
