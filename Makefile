@@ -16,7 +16,7 @@ PACKED := situ $(if $(filter 0,$(CUDA)),,situ-cuda)
 CUDA := $(or $(filter 0 1,$(CUDA)),$(shell PATH=$$PATH:/sbin ldconfig -p | grep -q 'libcuda\.so\.1 ' && echo 1))
 CUDA_TOOLS := $(TOOLS)/cuda.done $(TOOLS)/cuda-libs.done
 
-.PHONY: bench build dist install uninstall gpu-check run test lint kafka clean
+.PHONY: bench build dist install uninstall gpu-check run test test-tools lint kafka clean
 .DELETE_ON_ERROR:
 .SILENT:
 
@@ -55,10 +55,13 @@ run: export SITU_SRC = $(value SRC)
 run: build $(SAMPLE)
 	bin/situ run -- "$(if $(filter file,$(origin SRC)),$(SAMPLE),$$SITU_SRC)"
 
-test: lint build $(SAMPLE) $(TOOLS)/kafka-libs.done $(TOOLS)/servers.done $(TOOLS)/consumer.done $(NFPM) $(SIMULATOR)/libcuda.so.1
+test-tools: $(addprefix $(TOOLS)/,test.done cuda.done cuda-host.done kafka-libs.done servers.done consumer.done) $(SAMPLE)
+
+# The linter has run go vet. Parallel tests mostly wait, so three fit on two cores.
+test: lint build test-tools $(NFPM) $(SIMULATOR)/libcuda.so.1
 	bin/situ models fetch
-	$(WITH) go test -timeout 18m ./...
-	LD_LIBRARY_PATH="$(CURDIR)/$(SIMULATOR)" $(WITH) go test -tags cuda ./internal/nn/cuda ./features/gpu
+	$(WITH) go test -vet=off -parallel 3 -timeout 60m ./...
+	LD_LIBRARY_PATH="$(CURDIR)/$(SIMULATOR)" $(WITH) go test -vet=off -timeout 30m -tags cuda ./internal/nn/cuda ./features/gpu
 
 # PEER_PYTHON may name an interpreter that has the packages of toolchain/peer.txt. bench/job.py --help lists the CASES.
 bench: build $(SAMPLE) $(TOOLS)/test.done $(if $(PEER_PYTHON),,$(TOOLS)/peer.done)

@@ -69,7 +69,7 @@ func printedAlerts(t *testing.T, data string, args ...string) []events.Alert {
 
 func TestAFilesAlertReachesEachDestinationOnce(t *testing.T) {
 	t.Parallel()
-	video, well, ill := clip(t, "a.mp4", "-t 4"), newHook(t), newHook(t)
+	video, well, ill := slides(t, "a.mp4", "-t 4"), newHook(t), newHook(t)
 	settings := write(t, "situ.yaml", fmt.Appendf(nil, `
 alerts: {name: someone, source: a.mp4, when: people >= 0, then: people >= 0}
 webhooks: [{name: well, url: %q}, {name: ill, url: %q, headers: {X-Key: %s}}]`, well.url, ill.url, password))

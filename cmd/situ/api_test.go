@@ -109,7 +109,7 @@ func TestFilesFromTheAPIAreFoundAndCorrected(t *testing.T) {
 	for i := range 6 {
 		name := fmt.Sprintf("%s/%d.mp4", []string{"stroll", "loiter"}[i%2], i)
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o700))
-		require.NoError(t, os.Rename(clip(t, "a.mp4", fmt.Sprintf("-ss 4 -t 2 -r 8 -crf %d -vf %s", 15+i, []string{"null", "hflip"}[i%2])), filepath.Join(folder, name)))
+		require.NoError(t, os.Rename(clip(t, "a.mp4", fmt.Sprintf("-ss 4 -t 2 -r 8 -crf %d -vf %s,%s", 15+i, narrow, []string{"null", "hflip"}[i%2])), filepath.Join(folder, name)))
 		names = append(names, name)
 	}
 	fromClips, fromCorrections := filepath.Join(t.TempDir(), "verbs.yaml"), filepath.Join(t.TempDir(), "verbs.yaml")

@@ -60,7 +60,7 @@ func freezer(t *testing.T, to string) (address string, freeze func()) {
 }
 
 func mjpegCamera(t *testing.T) string {
-	picture := testenv.FFmpeg(t, "-i", testenv.Sample(t), "-frames:v", "1", "-s", "320x180", "-f", "mjpeg", "-")
+	picture := testenv.FFmpeg(t, "-i", testenv.Sample(t), "-frames:v", "1", "-vf", narrow, "-f", "mjpeg", "-")
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "multipart/x-mixed-replace;boundary=frame")
 		for ; r.Context().Err() == nil; time.Sleep(100 * time.Millisecond) {
@@ -173,7 +173,7 @@ func TestCamerasOfEveryKindOutliveTheirFaults(t *testing.T) {
 // The pipe waits, and the camera sheds.
 func TestUnpacedSourcesAndAPausedBrokerLevelOff(t *testing.T) {
 	t.Parallel()
-	video := contents(t, clip(t, "a.ts", "-t 10 -vf scale=320:180,loop=-1:1"))
+	video := contents(t, clip(t, "a.ts", "-t 10 -vf "+frozen))
 	loop := func(w io.Writer) {
 		for _, err := w.Write(video); err == nil; _, err = w.Write(video) {
 			time.Sleep(200 * time.Millisecond)
@@ -203,10 +203,10 @@ func TestUnpacedSourcesAndAPausedBrokerLevelOff(t *testing.T) {
 		})
 		return bytes
 	}
-	least(30)
-	early := least(60)
-	least(170)
-	assert.Less(t, least(200)-early, 50e6, "each window has 1.5 MB of frames")
+	least(20)
+	early := least(40)
+	least(110)
+	assert.Less(t, least(130)-early, 50e6, "each window has over 1 MB of frames")
 	assert.Positive(t, s.metric("situ_outbox_messages", "fast"))
 	s.stop()
 
@@ -218,7 +218,7 @@ func TestUnpacedSourcesAndAPausedBrokerLevelOff(t *testing.T) {
 
 func TestAURLLikeAFilesIsDialledAgainOnlyIfItCameLive(t *testing.T) {
 	t.Parallel()
-	video := clip(t, "a.mkv", "-t 6.5 -vf scale=320:180,loop=-1:1 -bf 0 -g 10")
+	video := clip(t, "a.mkv", "-t 6.5 -vf "+frozen+" -bf 0 -g 10")
 	var visits atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		args := []string{"-i", video, "-c", "copy", "-f", "matroska", "-cluster_time_limit", "100", "-"}

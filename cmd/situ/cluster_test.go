@@ -39,7 +39,7 @@ func (s *service) cameras() (names []string) {
 func TestAClusterOutlivesAWorkerAndItsBroker(t *testing.T) {
 	t.Parallel()
 	broker, server := testenv.Kafka(t), testenv.NewCameras(t)
-	camera, folder := server.Publish(t, "locked", still(t)), archive(t, 3, 2)
+	camera, folder := server.Publish(t, "locked", still(t)), archive(t, slides, 3, 1)
 	want := run(t, folder).exits(0).bySource()
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "notes.mp4"), []byte("no video"), 0o600))
 	submit := func(args ...string) string {

@@ -174,14 +174,12 @@ func (s *service) metric(name string, labels ...string) (sum float64) {
 	return sum
 }
 
-// footage is a small clip that a server can pass on as a camera's.
-func footage(t *testing.T) string {
-	return clip(t, "camera.mp4", "-t 10 -vf scale=320:180 -bf 0 -g 25")
-}
+// frozen is a filter that holds the first picture.
+const frozen = narrow + ",loop=-1:1"
 
-// still is footage in which nothing moves, so that many cameras are little work.
+// still is a camera's footage in which nothing moves, so that many cameras are little work.
 func still(t *testing.T) string {
-	return clip(t, "still.mp4", "-t 10 -vf scale=320:180,loop=-1:1 -bf 0 -g 25")
+	return clip(t, "still.mp4", "-t 10 -vf "+frozen+" -bf 0 -g 25")
 }
 
 // firstCopies returns each source's records in a topic, less the duplicates, which must not differ.

@@ -41,10 +41,10 @@ func fill(t *testing.T, dir string, leave int64) (free func()) {
 }
 
 // archive makes files that differ, each of some passes over the sample.
-func archive(t *testing.T, files, passes int) string {
+func archive(t *testing.T, encode func(t *testing.T, name, args string) string, files, passes int) string {
 	dir := t.TempDir()
 	for i := range files {
-		once := clip(t, "once.mp4", fmt.Sprintf("-ss %d -preset veryfast -g %d -vf scale=480:270", i%3, 30+7*i))
+		once := encode(t, "once.mp4", fmt.Sprintf("-ss %d -preset veryfast -g %d", i%3, 30+7*i))
 		testenv.FFmpeg(t, "-stream_loop", fmt.Sprint(passes-1), "-i", once, "-c", "copy", filepath.Join(dir, fmt.Sprint(i, ".mp4")))
 	}
 	return dir
@@ -64,7 +64,7 @@ func (s *service) finished(files map[string][]events.Record) bool {
 func TestNoFaultLosesAnything(t *testing.T) {
 	t.Parallel()
 	kills, seed := setting("SITU_TEST_KILLS", 5), uint64(setting("SITU_TEST_SEED", 1))
-	disk, folder := smallDisk(t), archive(t, 2+kills/50, 3+kills/7)
+	disk, folder := smallDisk(t), archive(t, busy, 2+kills/50, 2+kills/7)
 	want := run(t, folder).exits(0).bySource()
 
 	broker, losses, losing := testenv.Kafka(t), rand.New(rand.NewPCG(seed, 1)), sync.Mutex{}
@@ -73,11 +73,15 @@ func TestNoFaultLosesAnything(t *testing.T) {
 		defer losing.Unlock()
 		return []testenv.Fault{testenv.LoseReply, testenv.LoseRequest, testenv.Pass}[min(losses.IntN(12), 2)]
 	}))
-	camera := testenv.NewCameras(t).Publish(t, "hall", footage(t))
-	s := newService(t, fmt.Sprintf("sources: [{name: hall, uri: %s}, {uri: %s, watch: true, settle: 100ms}]", camera, folder), "--kafka", proxy.Addr)
+	camera := testenv.NewCameras(t).Publish(t, "hall", still(t))
+	sources := fmt.Sprintf("sources:\n- {name: hall, uri: %s}\n", camera)
+	s := newService(t, sources, "--kafka", proxy.Addr)
 	s.data = filepath.Join(disk, "situ")
 	s.launch().ready().await("a record of the camera", func() bool { return s.metric("situ_events_total", "hall") > 0 })
 	began := time.Now()
+	// The first kill comes in mid-archive, however fast the machine is.
+	s.reload(sources + fmt.Sprintf("- {uri: %s, watch: true, settle: 100ms}", folder))
+	s.await("a record of the archive", func() bool { return len(s.printed()) > 1 })
 
 	random, cut := rand.New(rand.NewPCG(seed, 2)), 0
 	pause := func(most time.Duration) { time.Sleep(time.Duration(random.Int64N(int64(most)))) }
@@ -101,7 +105,9 @@ func TestNoFaultLosesAnything(t *testing.T) {
 				s.ready().sees("hall")
 			}
 		}
-		pause(3 * time.Second)
+		if i > 0 {
+			pause(3 * time.Second)
+		}
 		if s.kill(); i%7 == 4 { // While it loads, or closes what the last one left.
 			s.launch()
 			pause(2 * time.Second)

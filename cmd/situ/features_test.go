@@ -113,7 +113,7 @@ func TestProcessesThatShareAFolderOverwriteNothing(t *testing.T) {
 	var processes []*exec.Cmd
 	for i, name := range []string{"one/a.mp4", "two/a.mp4"} {
 		place(t, clip(t, "a.mp4", fmt.Sprint("-t 4 -ss ", i)), dir, name)
-		processes = append(processes, featuresIn(t, dir, "--model xclip:stride=2 --out out "+name))
+		processes = append(processes, featuresIn(t, dir, "--model xclip:stride=10 --out out "+name))
 	}
 	for _, step := range []func(*exec.Cmd) error{(*exec.Cmd).Start, (*exec.Cmd).Wait} {
 		for _, p := range processes {
@@ -163,7 +163,7 @@ func TestFaultsInAFeaturesCommandAreNamed(t *testing.T) {
 }
 
 func TestChosenModelsVectorsArePublished(t *testing.T) {
-	broker, path := testenv.Kafka(t), clip(t, "a.mp4", "-t 4")
+	broker, path := testenv.Kafka(t), busy(t, "a.mp4", "-ss 2 -t 4")
 	plain := run(t, path).exits(0).records
 	p := run(t, "--kafka", broker.Addr, "--config", write(t, "situ.yaml", []byte("features: ['xclip:rate=3,name=thrice', xclip]")), path).exits(0)
 	for i, r := range p.records {

@@ -23,11 +23,19 @@ import (
 // programVariable makes the test binary be situ, so that tests run a real process that is never out of date.
 const programVariable = "SITU_TEST_PROGRAM"
 
+// scratchCache is for the models that tests train, which are of no use in the user's cache.
+var scratchCache string
+
 func TestMain(m *testing.M) {
 	if os.Getenv(programVariable) != "" {
 		main()
 	}
-	os.Exit(m.Run())
+	var err error
+	if scratchCache, err = os.MkdirTemp("", "situ-cache"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(scratchCache)
+	m.Run()
 }
 
 // process is situ run, with a store of its own unless its arguments name one.
@@ -55,6 +63,20 @@ func command(t *testing.T, args ...string) *process {
 }
 
 func run(t *testing.T, args ...string) *process { return command(t, args...).start().finish() }
+
+// runAside is run for a long job, which takes the time that the other tests leave idle. It makes its test parallel.
+func runAside(t *testing.T, args ...string) *process {
+	p := command(t, args...)
+	nice, err := exec.LookPath("nice")
+	require.NoError(t, err)
+	var out bytes.Buffer
+	p.Path, p.Args = nice, append([]string{nice, "-n", "10"}, p.Args...)
+	p.Stdout, p.Stderr, p.stdout = &out, &p.stderr, bufio.NewReader(&out)
+	require.NoError(t, p.Start())
+	t.Parallel()
+	_ = p.Wait()
+	return p.finish()
+}
 
 func (p *process) start() *process {
 	var err error
@@ -138,6 +160,17 @@ func clip(t *testing.T, name, args string) string {
 	path := filepath.Join(t.TempDir(), name)
 	testenv.FFmpeg(t, append(append([]string{"-i", testenv.Sample(t), "-an", "-preset", "ultrafast"}, strings.Fields(args)...), path)...)
 	return path
+}
+
+// narrow is a filter that crops the sample to the shape that costs the detector least.
+const narrow = "crop=360:270"
+
+// busy is a clip in which people and cars are tracked.
+func busy(t *testing.T, name, args string) string { return clip(t, name, "-vf "+narrow+" "+args) }
+
+// slides is a clip with one picture for each event, which costs a third as much. It is for tests in which nobody need act.
+func slides(t *testing.T, name, args string) string {
+	return clip(t, name, "-vf "+narrow+",fps=0.5,fps=25 "+args)
 }
 
 func write(t *testing.T, name string, content []byte) string {

@@ -36,14 +36,14 @@ func TestRecordsReachTheBrokerOnceItIsThere(t *testing.T) {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer silent.Close()
-	url := guarded(t, clip(t, "a.mp4", "-t 4"))
+	url := guarded(t, slides(t, "a.mp4", "-t 4"))
 	run(t, url).exits(failed, "certificate is not trusted")
 
 	away := run(t, "--kafka", silent.Addr().String(), "--flush-timeout", "300ms", "--insecure", url)
 	require.Len(t, away.exits(failed, "6 messages kept in the store").records, 2)
 
 	broker := testenv.Kafka(t)
-	back := run(t, "--kafka", broker.Addr, "--data", away.data, testenv.Sample(t)).exits(0)
+	back := run(t, "--kafka", broker.Addr, "--data", away.data, busy(t, "bikes.mp4", "-ss 2 -t 6")).exits(0)
 	printed := away.bySource()
 	printed["bikes.mp4"] = back.records
 	require.Len(t, printed, 2)
@@ -64,14 +64,14 @@ func TestRecordsReachTheBrokerOnceItIsThere(t *testing.T) {
 			}
 			assert.Equal(t, want, got)
 		}
-		assert.Equal(t, map[string]int{away.records[0].Source: 2, "bikes.mp4": 5}, seen, topic)
+		assert.Equal(t, map[string]int{away.records[0].Source: 2, "bikes.mp4": 3}, seen, topic)
 	}
 	t.Run("the manual's consumers", func(t *testing.T) { checkExampleConsumers(t, broker) })
 }
 
 // There are more URLs than may be read at once, so some wait for their turn.
 func TestPasswordsReachNoOutput(t *testing.T) {
-	url := guarded(t, clip(t, "a.mp4", "-t 1"))
+	url := guarded(t, slides(t, "a.mp4", "-t 1"))
 	p := command(t, "--log-level", "debug", "--insecure", url, url+"&n=2", url+"&n=3", url+"&n=4",
 		strings.Replace(url, password, password+"typo", 1), strings.Replace(url, "https", "htps", 1), strings.Replace(url, "//", "/", 1))
 	p.Env = append(p.Env, "GOMAXPROCS=2")

@@ -172,7 +172,7 @@ func provideSecrets(t *testing.T, file string) {
 func TestTheREADMEsExamplesRun(t *testing.T) {
 	self, err := os.Executable()
 	require.NoError(t, err)
-	dir, video := t.TempDir(), clip(t, "a.mp4", "-t 2")
+	dir, video := t.TempDir(), slides(t, "a.mp4", "-t 2")
 	link := func(name, target string) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 		_ = os.Symlink(target, filepath.Join(dir, name)) // Several lines may name it.

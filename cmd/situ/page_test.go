@@ -44,7 +44,7 @@ alerts:
 		clip(t, "old.avi", "-vf scale=320:-2 -c:v mpeg4"), t.TempDir(), pageToken))
 	o := operator{newBrowser(t, "http://"+s.http), s}
 	s.launch()
-	camera := testenv.NewCameras(t).Publish(t, "hall", footage(t))
+	camera := testenv.NewCameras(t).Publish(t, "hall", clip(t, "camera.mp4", "-vf scale=320:180 -bf 0 -g 25"))
 	s.ready()
 
 	o.step("signs in", o.signsIn)

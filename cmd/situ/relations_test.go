@@ -80,11 +80,11 @@ func (y toy) write(t *testing.T, features string) string {
 	return write(t, "clips.json", data)
 }
 
-// relationsJob is situ with some arguments, and a cache of its own for the tiny models.
+// relationsJob is situ with some arguments, and the scratch cache.
 func relationsJob(t *testing.T, args ...string) *exec.Cmd {
 	self, err := os.Executable()
 	require.NoError(t, err)
-	settings := write(t, "situ.yaml", []byte("cache: "+t.TempDir()))
+	settings := write(t, "situ.yaml", []byte("cache: "+scratchCache))
 	cmd := exec.CommandContext(t.Context(), self, append(args, "--config", settings, "--precision", "f32", "--log-level", "error")...)
 	cmd.Env, cmd.Dir = append(os.Environ(), programVariable+"=1"), t.TempDir()
 	return cmd

@@ -60,7 +60,7 @@ func TestEveryFormat(t *testing.T) {
 			complaints = append(complaints, regexp.QuoteMeta(f.Name)+": is cut off")
 		}
 	}
-	p := run(t, args...).exits(failed, complaints...)
+	p := runAside(t, args...).exits(failed, complaints...)
 	for _, f := range formats {
 		if records := p.bySource()[f.Name]; assert.Len(t, records, f.Events(), f.Name) && !f.NoVideo {
 			assert.InDelta(t, f.Seconds, records[len(records)-1].End, 0.05, f.Name)
@@ -96,7 +96,7 @@ func TestTurnedAndSqueezedCopiesLookUpright(t *testing.T) {
 }
 
 func TestAHoleInTheTimestampsIsOneGap(t *testing.T) {
-	path := clip(t, "hole.mkv", "-frames:v 100 -vf setpts=PTS+gte(T\\,2)*40/TB -fps_mode passthrough")
+	path := clip(t, "hole.mkv", "-frames:v 100 -vf "+narrow+",setpts=PTS+gte(T\\,2)*40/TB -fps_mode passthrough")
 	records := run(t, "--start-time", "2027-01-02T10:00:00+01:00", path).exits(0).records
 	require.Len(t, records, 3)
 	assert.Equal(t, []any{events.Gap, events.Clock, 2.0, 42.0}, []any{records[1].State, records[1].Reason, records[1].Start, records[1].End})
@@ -107,10 +107,10 @@ func TestAHoleInTheTimestampsIsOneGap(t *testing.T) {
 }
 
 func TestBadSourcesGetALineEachAndTheRestFinish(t *testing.T) {
-	good := contents(t, clip(t, "good.mp4", "-t 6 -movflags faststart"))
+	good := contents(t, slides(t, "good.mp4", "-t 6 -movflags faststart"))
 	p := command(t, "missing.mp4", write(t, "empty.mp4", nil), write(t, "notes.mp4", []byte("no video here")),
 		write(t, "header.mp4", good[:200]), write(t, "half.mp4", good[:len(good)/2]), t.TempDir(), "-")
-	p.Stdin = bytes.NewReader(contents(t, clip(t, "piped.ts", "-t 4")))
+	p.Stdin = bytes.NewReader(contents(t, slides(t, "piped.ts", "-t 4")))
 	groups := p.start().finish().exits(failed, "missing.mp4: no such file", "empty.mp4: is empty", "notes.mp4: is not a video",
 		"header.mp4: is cut off", "half.mp4: is cut off", "is a folder with no video").bySource()
 	assert.Len(t, groups, 2)
@@ -120,7 +120,7 @@ func TestBadSourcesGetALineEachAndTheRestFinish(t *testing.T) {
 }
 
 func TestZonesReachTheRecords(t *testing.T) {
-	settings := "sources:\n- name: street\n  uri: " + clip(t, "a.mp4", "-t 4") + "\n  zones:\n  - {name: all, corners: [[0, 0], [1, 0], [1, 1], [0, 1]]}"
+	settings := "sources:\n- name: street\n  uri: " + clip(t, "a.mp4", "-ss 4 -t 2") + "\n  zones:\n  - {name: all, corners: [[0, 0], [1, 0], [1, 1], [0, 1]]}"
 	var zones []string
 	for _, r := range run(t, "--config", write(t, "situ.yaml", []byte(settings))).exits(0).bySource()["street"] {
 		for _, e := range r.Entities {
@@ -154,7 +154,7 @@ func TestAMistypedNameWaitsForNoModel(t *testing.T) {
 
 func long(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "long.mp4")
-	testenv.FFmpeg(t, "-stream_loop", "200", "-i", clip(t, "short.mp4", "-t 4"), "-c", "copy", path)
+	testenv.FFmpeg(t, "-stream_loop", "200", "-i", slides(t, "short.mp4", "-t 4"), "-c", "copy", path)
 	return path
 }
 
@@ -167,7 +167,7 @@ func TestAReaderThatLeavesEndsTheJobQuietly(t *testing.T) {
 }
 
 func TestStoppingLosesNothing(t *testing.T) {
-	video := contents(t, clip(t, "camera.ts", "-t 9"))
+	video := contents(t, slides(t, "camera.ts", "-t 9"))
 	camera, feed, err := os.Pipe()
 	require.NoError(t, err)
 	defer camera.Close()
@@ -185,7 +185,7 @@ func TestStoppingLosesNothing(t *testing.T) {
 }
 
 func TestRenderingChangesNoRecord(t *testing.T) {
-	input, out := clip(t, "a.mp4", "-t 5"), filepath.Join(t.TempDir(), "out.mp4")
+	input, out := busy(t, "a.mp4", "-ss 3 -t 3"), filepath.Join(t.TempDir(), "out.mp4")
 	assert.Equal(t, run(t, input).exits(0).records, run(t, "--render", out, input).exits(0).records)
 	assert.Equal(t, frames(t, input), frames(t, out))
 }

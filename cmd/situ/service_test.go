@@ -138,7 +138,7 @@ func TestTheUnitIsValidAndHardened(t *testing.T) {
 
 func TestAWatchedFoldersFilesAreReadWholeAndOnce(t *testing.T) {
 	t.Parallel()
-	folder, video := t.TempDir(), contents(t, clip(t, "a.ts", "-t 6 -s 320x180"))
+	folder, video := t.TempDir(), contents(t, slides(t, "a.ts", "-t 6"))
 	place := func(name string, content []byte) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o700))
 		require.NoError(t, os.WriteFile(filepath.Join(folder, name), content, 0o600))
@@ -178,7 +178,7 @@ func TestAWatchedFoldersFilesAreReadWholeAndOnce(t *testing.T) {
 
 func TestANamedFileResumesAndIsPrintedWhole(t *testing.T) {
 	t.Parallel()
-	path := filepath.Join(archive(t, 1, 3), "0.mp4")
+	path := filepath.Join(archive(t, busy, 1, 3), "0.mp4")
 	whole, data := run(t, path).exits(0).records, t.TempDir()
 	for i, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
 		p := command(t, "--data", data, path).start()
@@ -194,7 +194,7 @@ func TestANamedFileResumesAndIsPrintedWhole(t *testing.T) {
 
 func TestReplayRetentionAndTheDoctor(t *testing.T) {
 	t.Parallel()
-	broker, path := testenv.Kafka(t), clip(t, "a.mp4", "-t 8 -s 320x180")
+	broker, path := testenv.Kafka(t), slides(t, "a.mp4", "-t 8")
 	first := run(t, "--start-time", "2020-01-02T09:00:00Z", path).exits(0)
 	status, output := situ(t, "replay", "--data", first.data, "--kafka", broker.Addr, "--from", "2020-01-02T09:00:02Z", "--to", "2020-01-02T10:00:06+01:00")
 	require.Equal(t, []any{0, "Sent 4 messages.\n"}, []any{status, output})
@@ -203,7 +203,7 @@ func TestReplayRetentionAndTheDoctor(t *testing.T) {
 	status, output = situ(t, "replay", "--data", first.data, "--kafka", broker.Addr, "--source", "hall")
 	assert.Equal(t, []any{failed, true}, []any{status, strings.Contains(output, "has no such events")})
 
-	next := command(t, "--data", first.data, "--config", write(t, "situ.yaml", []byte("retention: {max_age: 1ms}")), clip(t, "b.mp4", "-t 1"))
+	next := command(t, "--data", first.data, "--config", write(t, "situ.yaml", []byte("retention: {max_age: 1ms}")), slides(t, "b.mp4", "-t 1"))
 	next.data = first.data
 	assert.NotContains(t, (&process{records: next.start().finish().exits(0).stored()}).bySource(), "a.mp4")
 
@@ -211,7 +211,7 @@ func TestReplayRetentionAndTheDoctor(t *testing.T) {
 	status, output = situ(t, "doctor", "--kafka", broker.Addr, path, "missing.mp4", "rtsp://admin:QZ7@"+server.RTSP+"/locked")
 	assert.Equal(t, failed, status)
 	for _, line := range []string{
-		"ok    models", "ok    kafka: situ.alerts has 3 partitions, situ.events has 3 partitions", "a.mp4: gives pictures of 424x180", "FAIL  missing.mp4: no such file",
+		"ok    models", "ok    kafka: situ.alerts has 3 partitions, situ.events has 3 partitions", "a.mp4: gives pictures of 360x270", "FAIL  missing.mp4: no such file",
 		"to mend: correct the source's username and password", "2 of 7 checks failed",
 	} {
 		assert.Contains(t, output, line)
