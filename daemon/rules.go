@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"situ/config"
+	"situ/events"
 	"situ/events/alerts"
 	"situ/events/verbs"
 	"situ/sinks/store"
@@ -112,12 +113,12 @@ func checkPlaces(c config.Alerts, rules []*alerts.Rule, sources []config.Source)
 // mayBe reports whether the input can give records that a rule's source of this name covers.
 func (in input) mayBe(name string) bool {
 	switch {
-	case alerts.Under(in.Name, name):
+	case events.Under(in.Name, name):
 		return true
 	case in.kind != folderKind && in.kind != watchKind:
 		return false
 	case in.Name != "":
-		return alerts.Under(name, in.Name)
+		return events.Under(name, in.Name)
 	}
 	_, err := os.Stat(filepath.Join(in.URI, name))
 	return err == nil || in.kind == watchKind

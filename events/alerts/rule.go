@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"situ/events"
 	"situ/events/verbs"
 )
 
@@ -70,13 +71,7 @@ func Compile(spec Spec, vocabulary *verbs.Vocabulary) (*Rule, error) {
 
 // Covers reports whether the rule applies to a source. A folder's name stands for the files under it.
 func (r *Rule) Covers(source string) bool {
-	return len(r.Sources) == 0 || slices.ContainsFunc(r.Sources, func(name string) bool { return Under(source, name) })
-}
-
-// Under reports whether a source has a name, or lies in a folder of that name.
-func Under(source, name string) bool {
-	rest, ok := strings.CutPrefix(source, name)
-	return ok && (rest == "" || rest[0] == '/')
+	return len(r.Sources) == 0 || slices.ContainsFunc(r.Sources, func(name string) bool { return events.Under(source, name) })
 }
 
 // CheckZones returns an error if the rule names a zone that is none of these.

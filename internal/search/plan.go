@@ -190,7 +190,7 @@ func (e *Engine) sources(names []string) (found map[string]bool, err error) {
 	for _, name := range names {
 		known := false
 		for source := range e.index.sources {
-			if rest, ok := strings.CutPrefix(source, strings.TrimSuffix(name, "/")); ok && strings.HasPrefix(rest, "/") || strings.HasSuffix("/"+name, "/"+source) && !e.index.sources[name] || source == name {
+			if source == name || events.Under(source, strings.TrimSuffix(name, "/")) || !e.index.sources[name] && strings.HasSuffix(name, "/"+source) {
 				found[source], known = true, true
 			}
 		}

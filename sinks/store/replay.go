@@ -82,7 +82,7 @@ func (s *Store) spans(ctx context.Context, selection Selection) iter.Seq2[span, 
 		where += " AND (0"
 		for _, name := range selection.Sources {
 			where += " OR source = ? OR source >= ? AND source < ?"
-			args = append(args, name, name+"/", name+"0") // "0" follows "/".
+			args = append(args, name, name+"/", name+"0") // This is events.Under, for the index: "0" follows "/".
 		}
 		where += ")"
 	}
