@@ -72,7 +72,7 @@ func (c *camera) drain(ctx, turns context.Context) error {
 			return err
 		}
 		switch {
-		case c.diskFull(turns):
+		case c.diskFull():
 			c.backlog.dropAll(events.Disk)
 		case turns.Err() != nil || c.gate.enter(turns, live) != nil:
 			c.backlog.dropAll(events.Shed)

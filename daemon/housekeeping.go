@@ -38,7 +38,7 @@ func (j Job) openStore(ctx context.Context) (*store.Store, error) {
 func (r *running) survey(ctx context.Context) {
 	for full, pause := false, time.Duration(0); wait.For(ctx, pause); pause = surveyEvery {
 		space, spaceErr := r.store.Space(ctx)
-		s := monitor.Sinks{Used: space.Used, Free: space.Free, Full: space.Full || r.blocked.Load() > 0}
+		s := monitor.Sinks{Used: space.Used, Free: space.Free, Full: r.diskFull()}
 		var depthErr, refusedErr, webhookErr error
 		s.Depths, depthErr = r.store.Depths(ctx)
 		s.Refused, _, refusedErr = r.store.Refused(ctx, time.Unix(0, 0))

@@ -50,14 +50,14 @@ func (r *running) commit(ctx context.Context, change store.Change) error {
 }
 
 // diskFull reports whether no more events should be made.
-func (r *running) diskFull(ctx context.Context) bool {
-	space, _ := r.store.Space(ctx) // If the store is broken, the next commit says so.
+func (r *running) diskFull() bool {
+	space, _ := r.store.Disk() // If the store is broken, the next commit says so.
 	return space.Full || r.blocked.Load() > 0
 }
 
 // awaitRoom holds a file up while the disk is full.
 func (r *running) awaitRoom(ctx context.Context) error {
-	for r.diskFull(ctx) {
+	for r.diskFull() {
 		if !wait.For(ctx, diskRetry) {
 			return ctx.Err()
 		}

@@ -51,14 +51,22 @@ type Space struct {
 	spare int64
 }
 
-// Space measures the database and its disk. It is cheap.
-func (s *Store) Space(ctx context.Context) (space Space, err error) {
+// Disk is Space without Used, and asks nothing of the database.
+func (s *Store) Disk() (Space, error) {
 	var disk unix.Statfs_t
 	if err := unix.Statfs(s.dir, &disk); err != nil {
-		return space, s.fail(err)
+		return Space{}, s.fail(err)
 	}
-	space.Free = int64(disk.Bavail) * disk.Frsize
-	space.Full = space.Free < min(reserve, int64(disk.Blocks)*disk.Frsize/10)
+	free := int64(disk.Bavail) * disk.Frsize
+	return Space{Free: free, Full: free < min(reserve, int64(disk.Blocks)*disk.Frsize/10)}, nil
+}
+
+// Space measures the database and its disk. It is cheap.
+func (s *Store) Space(ctx context.Context) (Space, error) {
+	space, err := s.Disk()
+	if err != nil {
+		return space, err
+	}
 	err = s.readers.QueryRowContext(ctx, `SELECT (page_count - freelist_count) * page_size, freelist_count * page_size
 		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&space.Used, &space.spare)
 	return space, s.fail(err)
