@@ -16,6 +16,9 @@ import (
 
 const surveyEvery, pruneEvery, indexEvery, sweepEvery = time.Second, 5 * time.Second, time.Minute, time.Hour
 
+// webhookPatience is how long an alert waits for a webhook at least, whatever retention says.
+const webhookPatience = 7 * 24 * time.Hour
+
 const diskAdvice = "the disk is full: files wait, and cameras record gaps; free some space, or set retention"
 
 // openStore waits for room on a disk that is too full for even that.
@@ -87,7 +90,7 @@ func (r *running) index(ctx context.Context) {
 func (r *running) prune(ctx context.Context) {
 	deleted, err := r.store.Prune(ctx, *r.retention.Load())
 	if err == nil && *r.retention.Load() != (config.Retention{}) {
-		err = r.store.PruneAlerts(ctx)
+		err = r.pruneAlerts(ctx)
 	}
 	if deleted > 0 {
 		r.Log.Debug("deleted old events", zap.Int64("count", deleted))
@@ -95,4 +98,15 @@ func (r *running) prune(ctx context.Context) {
 	if ctx.Err() == nil && !errors.Is(err, store.ErrFull) {
 		r.Monitor.SetProblem("retention", err)
 	}
+}
+
+func (r *running) pruneAlerts(ctx context.Context) error {
+	lost, err := r.store.GiveUp(ctx, time.Now().Add(-webhookPatience))
+	if err != nil {
+		return err
+	}
+	if lost > 0 {
+		r.Log.Warn("retention has deleted alerts that a webhook had not taken in a week", zap.Int64("count", lost))
+	}
+	return r.store.PruneAlerts(ctx)
 }

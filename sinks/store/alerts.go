@@ -12,12 +12,8 @@ import (
 	"situ/sinks"
 )
 
-const (
-	// defaultAlerts is how many alerts a filter with no Limit gives.
-	defaultAlerts = 100
-	// pruneAlerts is how many of the oldest alerts are looked at together.
-	pruneAlerts = 1024
-)
+// defaultAlerts is how many alerts a filter with no Limit gives.
+const defaultAlerts = 100
 
 // Alert is an alert with the names of the webhooks that are to have it.
 type Alert struct {
@@ -50,25 +46,6 @@ func (b *batch) addAlert(a Alert) error {
 func (s *Store) HasAlert(ctx context.Context, id string) (has bool, err error) {
 	err = s.readers.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM alerts WHERE id = ?)`, id).Scan(&has)
 	return has, s.fail(err)
-}
-
-// PruneAlerts deletes the alerts whose last events have gone, except those that wait for a webhook.
-func (s *Store) PruneAlerts(ctx context.Context) error {
-	const settled = `NOT EXISTS (SELECT 1 FROM deliveries WHERE deliveries.alert = alerts.id AND NOT done)`
-	for {
-		var ids string
-		err := s.readers.QueryRowContext(ctx, `SELECT json_group_array(id) FROM
-			(SELECT id, event FROM alerts WHERE `+settled+` ORDER BY stored_ms LIMIT ?) oldest
-			WHERE NOT EXISTS (SELECT 1 FROM events WHERE events.id = oldest.event)`, pruneAlerts).Scan(&ids)
-		if err != nil || ids == "[]" {
-			return s.fail(err)
-		}
-		var b batch
-		b.add(`DELETE FROM alerts WHERE id IN (SELECT value FROM json_each(?)) AND `+settled, ids)
-		if err := s.transact(ctx, b.run); err != nil {
-			return s.fail(err)
-		}
-	}
 }
 
 // AlertFilter picks alerts. Each part is optional.

@@ -84,6 +84,29 @@ func TestRetentionSparesOnlyTheAlertsThatWait(t *testing.T) {
 	assert.Zero(t, left())
 }
 
+func TestAnAlertIsGivenUpOnlyOnceItIsOldAndItsEventHasGone(t *testing.T) {
+	s := open(t, t.TempDir())
+	began := time.Now().Add(-time.Second)
+	require.NoError(t, s.Commit(t.Context(), alerting(0, false, "dead")))
+	giveUp := func(before time.Time) int64 {
+		count, err := s.GiveUp(t.Context(), before)
+		require.NoError(t, err)
+		require.NoError(t, s.PruneAlerts(t.Context()))
+		return count
+	}
+	time.Sleep(5 * time.Millisecond)
+	assert.Zero(t, giveUp(time.Now()), "its event is there")
+	_, err := s.Prune(t.Context(), config.Retention{MaxAge: time.Millisecond})
+	require.NoError(t, err)
+	assert.Zero(t, giveUp(began), "it is not old enough")
+	assert.EqualValues(t, 1, giveUp(time.Now()))
+
+	assert.Empty(t, delivered(t, s, "dead"))
+	left, err := s.Alerts(t.Context(), store.AlertFilter{})
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}
+
 func TestPagesOfAlertsAreTheFilteredList(t *testing.T) {
 	s, base := open(t, t.TempDir()), fixture.Alert("", 0).Time
 	var c store.Change

@@ -177,3 +177,15 @@ func (s *Store) transact(ctx context.Context, write func(*sql.Tx) error) error {
 	}
 	return tx.Commit()
 }
+
+// change runs one statement as a transaction, and returns how many rows it changed.
+func (s *Store) change(ctx context.Context, text string, args ...any) (count int64, err error) {
+	err = s.transact(ctx, func(tx *sql.Tx) error {
+		result, err := tx.Exec(text, args...)
+		if err == nil {
+			count, err = result.RowsAffected()
+		}
+		return err
+	})
+	return count, s.fail(err)
+}
