@@ -47,6 +47,16 @@ func inMemory(mediaType string, value []byte) *huma.StreamResponse {
 	return content(mediaType, fmt.Sprintf("%.8x", sha256.Sum256(value)), bytes.NewReader(value))
 }
 
+// Deletion says what has been deleted.
+type Deletion struct {
+	Events int64 `json:"events" doc:"How many have lost their pictures."`
+}
+
+func (s *service) deleteHidden(ctx context.Context, _ *struct{}) (*body[Deletion], error) {
+	count, err := s.Store.DeletePictures(ctx, s.Sources.Hides)
+	return &body[Deletion]{Deletion{count}}, err
+}
+
 func (s *service) picture(ctx context.Context, in *Identified) (*huma.StreamResponse, error) {
 	if e, err := s.find(ctx, in.ID); err != nil {
 		return nil, err

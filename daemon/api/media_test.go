@@ -72,3 +72,29 @@ func TestTurningPicturesOffHidesTheEarlierOnes(t *testing.T) {
 		refused(t, s.call(route+part, "", "If-None-Match", picture.Header().Get("ETag")), http.StatusNotFound, "picture")
 	}
 }
+
+func TestOnlyHiddenPicturesAreDeleted(t *testing.T) {
+	s := newSite(t, config.API{}, config.Source{Name: "hall", URI: "rtsp://camera.example/a"}, config.Source{Name: "hallway", URI: "rtsp://camera.example/b"},
+		config.Source{Name: "in", URI: "/uploads"})
+	file := record("in/a.mp4", 0, events.Idle)
+	file.URI = "/uploads/a.mp4"
+	first, last, filed := s.put(t, record("hall", 0, events.Idle)), s.put(t, record("hall", 1000, events.Idle)), s.put(t, file)
+	kept := s.put(t, record("hallway", 0, events.Idle))
+	turn := func(on string) {
+		for _, name := range []string{"hall", "in"} {
+			answer[Source](t, s.call("PATCH sources/"+name, `{"pictures": `+on+`}`))
+		}
+	}
+	turn("false")
+	turn("true")
+	assert.Zero(t, answer[Deletion](t, s.call("DELETE hidden-pictures", "")).Events)
+	assert.Equal(t, http.StatusOK, s.call("GET "+first+"/picture", "").Code, "turning them off alone can be undone")
+
+	turn("false")
+	assert.EqualValues(t, 3, answer[Deletion](t, s.call("DELETE hidden-pictures", "")).Events)
+	turn("true")
+	for _, route := range []string{first, last, filed} {
+		assert.False(t, answer[Event](t, s.call("GET "+route, "")).Picture, route)
+	}
+	assert.Equal(t, http.StatusOK, s.call("GET "+kept+"/picture", "").Code)
+}

@@ -77,6 +77,7 @@ func (s *service) routes() http.Handler {
 	huma.Register(a, operation("GET", "/sources/{name}", "get-source", "Describe a source"), s.getSource)
 	huma.Register(a, operation("PATCH", "/sources/{name}", "change-source", "Pause or resume a source, or set its zones or pictures"), s.changeSource)
 	huma.Register(a, operation("DELETE", "/sources/{name}", "remove-source", "Remove an added source, and keep its events"), s.removeSource)
+	huma.Register(a, operation("DELETE", "/hidden-pictures", "delete-hidden-pictures", "Delete the stored pictures of the sources whose pictures are off"), s.deleteHidden)
 	huma.Register(a, operation("GET", "/events", "list-events", "List events by time"), s.listEvents)
 	huma.Register(a, operation("GET", "/events/{id}", "get-event", "Describe an event"), s.getEvent)
 	huma.Register(a, media("/events/{id}/picture", "get-picture", "Show an event", "image/jpeg"), s.picture)

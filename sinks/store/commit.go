@@ -41,31 +41,6 @@ func (s *Store) Commit(ctx context.Context, c Change) error {
 	return s.fail(s.transact(ctx, b.run))
 }
 
-// batch holds a change's statements, so that encoding is done before the write lock is taken.
-type batch struct {
-	publish    bool
-	now        int64
-	statements []statement
-}
-
-type statement struct {
-	query string
-	args  []any
-}
-
-func (b *batch) add(query string, args ...any) {
-	b.statements = append(b.statements, statement{query, args})
-}
-
-func (b *batch) run(tx *sql.Tx) error {
-	for _, st := range b.statements {
-		if _, err := tx.Exec(st.query, st.args...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (b *batch) addChange(c Change) error {
 	if c.Live != nil {
 		live := *c.Live

@@ -55,3 +55,27 @@ func (s *Store) blob(ctx context.Context, text, id string) (value []byte, err er
 	}
 	return value, s.fail(err)
 }
+
+// DeletePictures deletes the pictures of each run that is chosen, by its source and its uri, and returns how many events lost theirs.
+func (s *Store) DeletePictures(ctx context.Context, chosen func(source, uri string) bool) (total int64, err error) {
+	type located struct {
+		span
+		uri string
+	}
+	runs, err := collect(query(ctx, s, func(rows *sql.Rows, r *located) error { return rows.Scan(&r.Source, &r.ID, &r.first, &r.last, &r.uri) },
+		`SELECT source, run, first, last, (SELECT ifnull(record ->> 'uri', '') FROM events WHERE source = runs.source AND run = runs.run AND idx = last)
+		FROM (SELECT source, run, min(idx) AS first, max(idx) AS last FROM events GROUP BY source, run) runs`))
+	if err != nil {
+		return 0, err
+	}
+	for _, r := range runs {
+		for from := r.first; from <= r.last && chosen(r.Source, r.uri); from += pruneEvents {
+			count, err := s.erase(ctx, `UPDATE events SET picture = NULL WHERE source = ? AND run = ? AND idx >= ? AND idx < ? AND picture IS NOT NULL`,
+				r.Source, r.ID, from, from+pruneEvents)
+			if total += count; err != nil {
+				return total, err
+			}
+		}
+	}
+	return total, nil
+}

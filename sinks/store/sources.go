@@ -14,16 +14,13 @@ type Amendment struct {
 }
 
 // Amend replaces a source's amendment. With no Value, it removes it.
-func (s *Store) Amend(ctx context.Context, a Amendment) error {
-	var b batch
-	b.add(`PRAGMA secure_delete = ON`) // A password that is removed should not linger in the file.
+func (s *Store) Amend(ctx context.Context, a Amendment) (err error) {
 	if a.Value == nil {
-		b.add(`DELETE FROM sources WHERE name = ?`, a.Name)
+		_, err = s.erase(ctx, `DELETE FROM sources WHERE name = ?`, a.Name)
 	} else {
-		b.add(`INSERT INTO sources VALUES (?, ?) ON CONFLICT DO UPDATE SET amendment = excluded.amendment`, a.Name, string(a.Value))
+		_, err = s.erase(ctx, `INSERT INTO sources VALUES (?, ?) ON CONFLICT DO UPDATE SET amendment = excluded.amendment`, a.Name, string(a.Value))
 	}
-	b.add(`PRAGMA secure_delete = OFF`)
-	return s.fail(s.transact(ctx, b.run))
+	return err
 }
 
 // Amendments yields all of them, in the order in which they were first made.

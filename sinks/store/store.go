@@ -160,32 +160,3 @@ func (s *Store) lock(ctx context.Context, name string) (*flock.Flock, error) {
 	}
 	return lock, nil
 }
-
-// transact runs write in a transaction, which is on disk when it returns nil.
-func (s *Store) transact(ctx context.Context, write func(*sql.Tx) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	// Once begun it runs to its end, so that the result says whether it was committed.
-	tx, err := s.writer.BeginTx(context.WithoutCancel(ctx), nil)
-	if err != nil {
-		return err
-	}
-	if err := write(tx); err != nil {
-		_ = tx.Rollback()
-		return err
-	}
-	return tx.Commit()
-}
-
-// change runs one statement as a transaction, and returns how many rows it changed.
-func (s *Store) change(ctx context.Context, text string, args ...any) (count int64, err error) {
-	err = s.transact(ctx, func(tx *sql.Tx) error {
-		result, err := tx.Exec(text, args...)
-		if err == nil {
-			count, err = result.RowsAffected()
-		}
-		return err
-	})
-	return count, s.fail(err)
-}
