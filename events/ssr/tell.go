@@ -127,8 +127,8 @@ func course(a *actor, span cues.Span) (direction, manner string) {
 
 func (n *Narrator) entity(t *track.Track, span cues.Span) events.Entity {
 	past, class := n.stories[t], t.Class()
-	if scene := n.setting.scene; class == "boat" && (scene == nil || scene.Name != "water" && scene.Name != "beach") {
-		class = string(track.Vehicle) // The detector's name for a car that it sees from above.
+	if t.Kind() == track.Vehicle && n.lexicon.Misplaced(class, n.setting.scene) {
+		class = string(track.Vehicle)
 	}
 	if !strings.Contains(past.text, class) { // The detector may have changed its mind.
 		past.text = description(t, class)

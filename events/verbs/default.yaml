@@ -484,6 +484,7 @@ verbs:
     describe: [a bird sitting on a perch, a bird on a branch]
     when: {speed: under 0.3, looks: over 0.5}
 
+# "boat" is also the detector's name for a car that it sees from above, so only some scenes have one.
 scenes:
   - {name: bedroom, says: in a bedroom, indoors: true}
   - {name: living room, says: in a living room, indoors: true}
@@ -509,8 +510,8 @@ scenes:
   - {name: field, says: in a field}
   - {name: sports ground, says: on a sports ground}
   - {name: forest, says: in a forest}
-  - {name: beach, says: on a beach}
-  - {name: water, says: on the water}
+  - {name: beach, says: on a beach, has: boat}
+  - {name: water, says: on the water, has: boat}
 
 # Pictures that no described verb should claim.
 ordinary:

@@ -42,6 +42,14 @@ type Scene struct {
 	// Name is the AScn role, and Says its place in a sentence, such as "on a street".
 	Name, Says string
 	Indoors    bool
+	// Has lists classes of vehicle that are believed only in the scenes that have them.
+	Has []string
+}
+
+// Misplaced reports whether a class belongs to other scenes than this one, which is nil while it is unclear.
+func (v *Vocabulary) Misplaced(class string, scene *Scene) bool {
+	has := func(s Scene) bool { return slices.Contains(s.Has, class) }
+	return (scene == nil || !has(*scene)) && slices.ContainsFunc(v.Scenes, has)
 }
 
 // Load returns the built-in vocabulary, with a user's file laid over it unless path is empty.
@@ -127,6 +135,7 @@ func (v *Vocabulary) reader(earlier []*Verb) yamlfile.Reader {
 			var s Scene
 			err := yamlfile.Mapping(yamlfile.Keys{
 				"name": yamlfile.Scalar(&s.Name, parseWords), "says": yamlfile.Scalar(&s.Says, parseWords), "indoors": yamlfile.Scalar(&s.Indoors, parseBool),
+				"has": yamlfile.OneOrMore(yamlfile.Append(&s.Has, parseWords)),
 			})(key, n)
 			if err == nil && (s.Name == "" || s.Says == "") {
 				err = yamlfile.At(key, n, errors.New(`expected a name, such as "street", and says, such as "on a street"`))

@@ -182,3 +182,18 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestBoatsBelongOnlyInTheScenesThatHaveThem(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "verbs.yaml")
+	require.NoError(t, os.WriteFile(path, []byte("scenes: [{name: harbour, says: in a harbour, has: boat}]"), 0o600))
+	v, err := Load(path)
+	require.NoError(t, err)
+	var afloat []string
+	for _, scene := range v.Scenes {
+		if assert.False(t, v.Misplaced("car", &scene)); !v.Misplaced("boat", &scene) {
+			afloat = append(afloat, scene.Name)
+		}
+	}
+	assert.Equal(t, []string{"beach", "water", "harbour"}, afloat)
+	assert.True(t, v.Misplaced("boat", nil))
+}
