@@ -6,6 +6,8 @@ import "C"
 import (
 	"os"
 	"runtime/debug"
+
+	"situ/internal/search"
 )
 
 // spareMemory keeps resident memory near what is in use.
@@ -15,5 +17,7 @@ func spareMemory() {
 	// The heap is mostly pixels, which cost the collector nothing to scan.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(40)
+		// Even that headroom would be a waste beside an index, which is never garbage.
+		search.OnLargeIndex = func() { debug.SetGCPercent(8) }
 	}
 }

@@ -2,9 +2,7 @@ package search
 
 import (
 	"context"
-	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"unique"
 
@@ -21,6 +19,9 @@ const (
 	// From this size on, the index is most of the heap.
 	large = 512 << 20
 )
+
+// OnLargeIndex is called whenever an index is most of the heap. Set it before the first query.
+var OnLargeIndex = func() {}
 
 type pageKey struct {
 	run    unique.Handle[store.Run]
@@ -72,9 +73,8 @@ func (x *index) refresh(ctx context.Context, db *store.Store) error {
 		for ; x.bytes > x.room; x.shed = (x.shed + 1) % len(x.pages) {
 			x.bytes, x.pages[x.shed].summary = x.bytes-len(x.pages[x.shed].summary), nil
 		}
-		// The collector's usual headroom would be a waste beside a large index, which is never garbage.
-		if x.bytes > large && os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(8)
+		if x.bytes > large {
+			OnLargeIndex()
 		}
 		if len(changed) < pagesAtOnce {
 			return nil
