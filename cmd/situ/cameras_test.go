@@ -173,7 +173,7 @@ func TestCamerasOfEveryKindOutliveTheirFaults(t *testing.T) {
 // The pipe waits, and the camera sheds.
 func TestUnpacedSourcesAndAPausedBrokerLevelOff(t *testing.T) {
 	t.Parallel()
-	video := contents(t, clip(t, "a.ts", "-t 10 -vf "+frozen))
+	video := contents(t, clip(t, "a.ts", "-t 10 -r 4 -vf "+frozen))
 	loop := func(w io.Writer) {
 		for _, err := w.Write(video); err == nil; _, err = w.Write(video) {
 			time.Sleep(200 * time.Millisecond)
@@ -194,13 +194,16 @@ func TestUnpacedSourcesAndAPausedBrokerLevelOff(t *testing.T) {
 	defer paused.Close()
 
 	s := newService(t, fmt.Sprintf("sources: [%s, {name: fast, uri: %s}]", pipe, camera.URL), "--kafka", paused.Addr().String()).launch().ready()
-	// The least that is resident, until so many events have been made.
+	// The least that is resident, until so many events have been made. Each may take as long as the machine needs.
 	least := func(count float64) (bytes float64) {
-		s.await("events", func() bool {
-			now := s.metric("process_resident_memory_bytes")
-			bytes = min(cmp.Or(bytes, now), now)
-			return s.metric("situ_events_total") > count
-		})
+		for made := 0.0; made <= count; {
+			before := made
+			s.await("an event", func() bool {
+				now := s.metric("process_resident_memory_bytes")
+				bytes, made = min(cmp.Or(bytes, now), now), s.metric("situ_events_total")
+				return made > before
+			})
+		}
 		return bytes
 	}
 	least(20)

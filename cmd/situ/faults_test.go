@@ -64,7 +64,7 @@ func (s *service) finished(files map[string][]events.Record) bool {
 func TestNoFaultLosesAnything(t *testing.T) {
 	t.Parallel()
 	kills, seed := setting("SITU_TEST_KILLS", 5), uint64(setting("SITU_TEST_SEED", 1))
-	disk, folder := smallDisk(t), archive(t, busy, 2+kills/50, 2+kills/7)
+	disk, folder := smallDisk(t), archive(t, busy, 2+kills/50, 2+3*kills/20)
 	want := run(t, folder).exits(0).bySource()
 
 	broker, losses, losing := testenv.Kafka(t), rand.New(rand.NewPCG(seed, 1)), sync.Mutex{}
