@@ -107,6 +107,7 @@ func TestCamerasOfEveryKindOutliveTheirFaults(t *testing.T) {
 		}
 	}
 	working := slices.AppendSeq(slices.Collect(maps.Keys(served)), maps.Keys(others))
+	began := time.Now()
 	s := newService(t, settings, "--log-level", "debug", "--kafka", broker.Addr).launch().ready()
 	api := prometheus(t, s.http)
 	s.sees(working...)
@@ -148,7 +149,7 @@ func TestCamerasOfEveryKindOutliveTheirFaults(t *testing.T) {
 		}
 	}
 	s.requireNoSecret("QZ7", outputs...)
-	assert.LessOrEqual(t, strings.Count(s.log.String(), `keeps trying	{"source": "dead"`), 1+int(time.Since(left)/time.Minute)+1)
+	assert.LessOrEqual(t, strings.Count(s.log.String(), `keeps trying	{"source": "dead"`), 1+int(time.Since(began)/time.Minute))
 
 	printed := s.printed()
 	require.Equal(t, printed, firstCopies(t, broker, recordTopics[0]))

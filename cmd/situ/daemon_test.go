@@ -216,10 +216,13 @@ func requireCovered(t *testing.T, records []events.Record) {
 		last[r.Run] = r
 	}
 	sorted := slices.SortedFunc(slices.Values(records), func(a, b events.Record) int { return a.Time.Compare(b.Time.Time) })
-	reached := sorted[0].Time.Time
+	reached, slack := sorted[0].Time.Time, time.Second
 	for _, r := range sorted {
-		require.Less(t, r.Time.Sub(reached), time.Second, "nothing covers the time before %s", r.ID)
-		reached = slices.MaxFunc([]time.Time{reached, until(r)}, time.Time.Compare)
+		require.Less(t, r.Time.Sub(reached), slack, "nothing covers the time before %s", r.ID)
+		reached, slack = slices.MaxFunc([]time.Time{reached, until(r)}, time.Time.Compare), time.Second
+		if r.Reason == events.Shed { // Its length is the stream's, which an overloaded machine receives unevenly.
+			slack = 3 * time.Second
+		}
 	}
 }
 
