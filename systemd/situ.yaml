@@ -1,5 +1,5 @@
 # situ's settings, which /usr/share/doc/situ/docs/configuration.md describes.
-# After a change to sources, alerts, webhooks, retention or log_level: systemctl reload situ
+# After a change to sources, api, alerts, webhooks, retention or log_level: systemctl reload situ
 # After any other: systemctl restart situ
 
 # Add cameras in the page, or put a list such as the one below in place of this line.
