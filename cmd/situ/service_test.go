@@ -100,7 +100,9 @@ func TestAStuckPipelineStopsTheWatchdogAndStillEnds(t *testing.T) {
 	require.NoError(t, err)
 	defer reader.Close()
 	defer writer.Close()
-	_, err = unix.FcntlInt(writer.Fd(), unix.F_SETPIPE_SZ, 4096)
+	size, err := unix.FcntlInt(writer.Fd(), unix.F_SETPIPE_SZ, 4096)
+	require.NoError(t, err)
+	_, err = writer.Write(make([]byte, size))
 	require.NoError(t, err)
 	log, err := os.Create(filepath.Join(t.TempDir(), "journal"))
 	require.NoError(t, err)
@@ -112,6 +114,8 @@ func TestAStuckPipelineStopsTheWatchdogAndStillEnds(t *testing.T) {
 	s.process = command(t, "--http", s.http, long(t))
 	s.Env, s.Stdout, s.Stderr = append(append(s.Env, env...), fmt.Sprintf("JOURNAL_STREAM=%d:%d", stat.Dev, stat.Ino)), writer, log
 	require.NoError(t, s.Start())
+	// The third event lets the first be printed. Until then, only a slow machine can stall.
+	s.await("two events", func() bool { return s.metric("situ_events_total") == 2 })
 	s.await("the stall", func() bool { status, _ := s.health("/healthz"); return status == http.StatusServiceUnavailable })
 	s.await("the status line", func() bool { return strings.Contains(heard.String(), "the pipeline is stuck") })
 	pings := strings.Count(heard.String(), "WATCHDOG=1")
