@@ -63,9 +63,9 @@ test: lint build test-tools $(NFPM) $(SIMULATOR)/libcuda.so.1
 	$(WITH) go test -vet=off -parallel 3 -timeout 60m ./...
 	LD_LIBRARY_PATH="$(CURDIR)/$(SIMULATOR)" $(WITH) go test -vet=off -timeout 30m -tags cuda ./internal/nn/cuda ./features/gpu
 
-# PEER_PYTHON may name an interpreter that has the packages of toolchain/peer.txt. bench/job.py --help lists the CASES.
-bench: build $(SAMPLE) $(TOOLS)/test.done $(if $(PEER_PYTHON),,$(TOOLS)/peer.done)
-	$(WITH) python bench/job.py --peer-python "$(or $(PEER_PYTHON),$(TOOLS)/peer/bin/python)" $(CASES)
+# PEER_PYTHON may name an interpreter that has the packages of toolchain/peer.txt. CASES=--help lists the groups of rows.
+bench: build $(SAMPLE) $(TOOLS)/test.done $(TOOLS)/kafka-libs.done $(if $(PEER_PYTHON),,$(TOOLS)/peer.done)
+	PEER_PYTHON="$(or $(PEER_PYTHON),$(CURDIR)/$(TOOLS)/peer/bin/python)" $(WITH) python bench/table.py $(CASES)
 
 lint: $(TOOLS)/build.done $(TOOLS)/test.done $(TOOLS)/cuda.done
 	$(WITH) golangci-lint run --build-tags cuda,manpages ./...

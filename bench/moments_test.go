@@ -18,7 +18,7 @@ type encoded []float32
 func (e encoded) Embed(...string) ([][]float32, error) { return [][]float32{e}, nil }
 func (encoded) Close()                                 {}
 
-// BenchmarkLocate times the reduced 2D-TAN from a vector a second to ranked moments. bench/moments.py runs it beside PyTorch.
+// BenchmarkLocate times the reduced 2D-TAN from a vector a second to ranked moments.
 func BenchmarkLocate(b *testing.B) {
 	dim := moments.CLIP.Dim
 	d := moments.Design{
@@ -35,11 +35,10 @@ func BenchmarkLocate(b *testing.B) {
 		for t := range seconds {
 			s.Spans = append(s.Spans, [2]float64{float64(t), float64(t + 1)})
 		}
-		b.Run(fmt.Sprint(seconds, "s"), func(b *testing.B) {
-			for b.Loop() {
-				_, err := model.Locate("", s)
-				require.NoError(b, err)
-			}
+		took := median(min(callCount, 200_000/seconds), func(int) {
+			_, err := model.Locate("", s)
+			require.NoError(b, err)
 		})
+		report(b, row{What: "a sentence's moments", Input: fmt.Sprint(seconds, " s of video"), Ours: took})
 	}
 }

@@ -1,7 +1,6 @@
-// Command parts times the two halves of situ features, each alone and with every core busy. features.py runs it.
+// Command parts prints the seconds that a network of situ features takes for each item, in int8, with every core busy.
 //
-//	parts decode VIDEO          prints the seconds that decoding every frame takes
-//	parts MODEL VIDEO           prints the seconds that the network takes for each item, in int8
+// Usage: parts MODEL VIDEO
 package main
 
 import (
@@ -25,32 +24,13 @@ import (
 
 func main() {
 	if len(os.Args) != 3 {
-		log.Fatal("usage: parts decode|MODEL VIDEO")
+		log.Fatal("usage: parts MODEL VIDEO")
 	}
-	part := network
-	if os.Args[1] == "decode" {
-		part = decoding
-	}
-	took, err := part(context.Background(), os.Args[2])
+	took, err := network(context.Background(), os.Args[2])
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(took.Seconds())
-}
-
-func decoding(ctx context.Context, video string) (time.Duration, error) {
-	began := time.Now()
-	source, err := decode.Open(ctx, video, decode.Options{})
-	if err != nil {
-		return 0, err
-	}
-	defer source.Close()
-	for _, err := range source.Frames() {
-		if err != nil {
-			return 0, err
-		}
-	}
-	return time.Since(began), nil
 }
 
 // network repeats an item of the video's first event, which is drawn already.

@@ -1,13 +1,10 @@
-"""Times what a PyTorch user would run for C3D or SlowFast, tuned as the peer for VGG16 and X-CLIP is.
+"""What a PyTorch user would run for C3D or SlowFast, tuned as the peer for VGG16 and X-CLIP is.
 
-That is threaded PyAV decoding overlapped with inference, each sampled frame converted once, bfloat16, channels last,
-and batches. With no VIDEO it times the network alone, of any of the four, in the batch size that suits it best.
-Prints one JSON line. Start-up and warm-up are not counted.
+That is threaded PyAV decoding overlapped with inference, each sampled frame converted once, channels last, and batches.
 """
 
-import argparse
+import functools
 import itertools
-import json
 import queue
 import threading
 import time
@@ -18,18 +15,23 @@ import classic
 import numpy as np
 import torch
 
+from . import DTYPE
+
 Network = Callable[[torch.Tensor], torch.Tensor]
 
 # The frames of one item, and the items of a batch from a video.
 FRAMES = {"vgg16": 1, "xclip": 4, "c3d": 16, "slowfast": 32}
 BATCH = {"c3d": 2, "slowfast": 1}
 
+save = classic.save
 
+
+@functools.cache
 def load(name: str) -> Network:
     """Returns a function of bytes [items, frames, side, side, 3]."""
     if name in BATCH:
         network = classic.C3D() if name == "c3d" else classic.SlowFast()
-        return lambda x: network(classic.normalised(name, x, torch.bfloat16))
+        return lambda x: network(classic.normalised(name, x, DTYPE))
     if name == "vgg16":
         import timm
 
@@ -40,12 +42,14 @@ def load(name: str) -> Network:
         model = transformers.XCLIPModel.from_pretrained("microsoft/xclip-base-patch32").vision_model
         for layer in model.encoder.layers:
             layer.num_frames = FRAMES[name]
-    model.eval().to(torch.bfloat16).to(memory_format=torch.channels_last)
-    return lambda x: model(classic.normalised(name, x.flatten(0, 1), torch.bfloat16))
+    model.eval().to(DTYPE).to(memory_format=torch.channels_last)
+    return lambda x: model(classic.normalised(name, x.flatten(0, 1), DTYPE))
 
 
-def alone(name: str, network: Network) -> dict[str, float]:
-    side, best = classic.PIXELS[name][1], (float("inf"), 0)
+@torch.inference_mode()
+def alone(name: str) -> float:
+    """Times an item of any of the four networks, in the batch size that suits it best."""
+    network, side, best = load(name), classic.PIXELS[name][1], float("inf")
     for batch in (4, 16) if name == "vgg16" else (1, 2, 4):
         pictures = torch.randint(256, (batch, FRAMES[name], side, side, 3), dtype=torch.uint8)
         network(pictures)
@@ -53,18 +57,18 @@ def alone(name: str, network: Network) -> dict[str, float]:
         while time.perf_counter() - began < 1:
             network(pictures)
             items += batch
-        best = min(best, ((time.perf_counter() - began) / items, batch))
-    return {"item_s": best[0], "batch": best[1]}
+        best = min(best, (time.perf_counter() - began) / items)
+    return best
 
 
-def clips(name: str, path: str, totals: list[float]) -> Iterator[np.ndarray]:
+def clips(name: str, path: str) -> Iterator[np.ndarray]:
     """Takes every frame for C3D, whose clips overlap by half, and for SlowFast 32 frames of each 2 s."""
     short, side = classic.PIXELS[name][:2]
     pending: list[np.ndarray] = []
     with av.open(path) as container:
         stream = container.streams.video[0]
         stream.thread_type = "AUTO"
-        rate, taken, count = float(stream.guessed_rate), 0, 0
+        rate, taken = float(stream.guessed_rate), 0
         for count, frame in enumerate(container.decode(stream), 1):
             if repeats := 1 if name == "c3d" else int(16 * count / rate) - taken:
                 scale, taken = short / min(frame.width, frame.height), taken + repeats
@@ -75,15 +79,16 @@ def clips(name: str, path: str, totals: list[float]) -> Iterator[np.ndarray]:
             if len(pending) >= FRAMES[name]:
                 yield np.stack(pending[: FRAMES[name]])
                 del pending[: 8 if name == "c3d" else 32]
-        totals.append(count / rate)
 
 
-def run(name: str, network: Network, paths: list[str]) -> dict[str, float]:
+@torch.inference_mode()
+def seconds(name: str, path: str) -> float:
+    network, side = load(name), classic.PIXELS[name][1]
+    network(torch.zeros(BATCH[name], FRAMES[name], side, side, 3, dtype=torch.uint8))
     ready: queue.Queue[np.ndarray | None] = queue.Queue(8)
-    totals: list[float] = []
 
     def decode() -> None:
-        all_clips = (clip for path in paths for clip in clips(name, path, totals))
+        all_clips = clips(name, path)
         while batch := list(itertools.islice(all_clips, BATCH[name])):
             ready.put(np.stack(batch))
         ready.put(None)
@@ -92,27 +97,4 @@ def run(name: str, network: Network, paths: list[str]) -> dict[str, float]:
     threading.Thread(target=decode, daemon=True).start()
     while (batch := ready.get()) is not None:
         network(torch.from_numpy(batch))
-    wall = time.perf_counter() - began
-    return {"video_s": round(sum(totals), 2), "wall_s": round(wall, 3), "real_time": round(sum(totals) / wall, 2)}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", choices=FRAMES)
-    parser.add_argument("videos", metavar="VIDEO", nargs="*")
-    args = parser.parse_args()
-    if args.videos and args.model not in BATCH:
-        parser.error("only c3d and slowfast take videos")
-    network = load(args.model)
-    if not args.videos:
-        print(json.dumps(alone(args.model, network)))
-        return
-    side = classic.PIXELS[args.model][1]
-    for _ in range(2):
-        network(torch.zeros(BATCH[args.model], FRAMES[args.model], side, side, 3, dtype=torch.uint8))
-    print(json.dumps(run(args.model, network, args.videos)))
-
-
-if __name__ == "__main__":
-    with torch.inference_mode():
-        main()
+    return time.perf_counter() - began
