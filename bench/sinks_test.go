@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -206,5 +207,7 @@ func (r *round) alerts() []row {
 
 // started times a command that has no peer.
 func (r *round) started(what, input string, args ...string) row {
-	return row{what, input, r.situ(args...), "starting `situ --version`", median(3, func(int) { r.situ("--version") })}
+	return row{what, input, r.situ(args...), "starting `situ --version`", median(3, func(int) {
+		require.NoError(r, exec.Command(testenv.Root(r, "bin", "situ"), "--version").Run())
+	})}
 }

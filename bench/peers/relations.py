@@ -56,7 +56,7 @@ def epoch(file: str, encoder: str) -> tuple[float, int]:
 
 def labelling(file: str, folder: str) -> float:
     clips, tokenizer = json.loads(Path(file).read_text()), hf.AutoTokenizer.from_pretrained(folder)
-    model = hf.AutoModelForSequenceClassification.from_pretrained(folder, dtype=DTYPE).eval()
+    model = hf.AutoModelForSequenceClassification.from_pretrained(folder, num_labels=4, dtype=DTYPE).eval()
 
     @torch.inference_mode()
     def label(some: list[Any]) -> None:

@@ -83,7 +83,7 @@ def warm() -> None:
 
 
 def real_store() -> Path:
-    videos = [SAMPLE, busy(360, 24), *sorted((DATA / "msrvtt").glob("*.mp4"))[:4]]
+    videos = [SAMPLE, busy(360, 4), *sorted((DATA / "msrvtt").glob("*.mp4"))[:4]]
     return kept("real", lambda path: measure(*situ("run", *videos, store=path)))
 
 

@@ -19,8 +19,8 @@ def annotations(clips: int) -> Path:
 def sequence(encoder: str, counts: tuple[int, ...]) -> Iterator[Row]:
     for clips in counts:
         file, model, size = annotations(clips), scratch(), f"{clips} clips"
-        flags = f"--model sequence --pool first --encoder {encoder} --epochs 2 --patience 0 --precision {PRECISION}"
-        run = measure(*situ("train", "relations", file, *flags.split(), "--out", model))
+        flags = f"--model sequence --pool events --rate 1e-4 --encoder {encoder} --epochs 2 --patience 0"
+        run = measure(*situ("train", "relations", file, *flags.split(), "--precision", PRECISION, "--out", model))
         epoch, steps = peer("relations.epoch", file, encoder)
         yield Row(f"`train relations`, {encoder}", f"{size}, 2 epochs", run, PEER, 2 * epoch)
         first, second = run.when(", epoch ")
@@ -44,7 +44,7 @@ def relations() -> Iterator[Row]:
         for command, *flags in ["relate"], ["eval relations"], ["train relations", "--out", str(scratch())]:
             run = measure(*situ(*command.split(), file, *flags))
             yield Row(f"`{command}`, the head", f"{clips} clips", run, *start())
-    yield from sequence("minilm", sizes(4, 24))
+    yield from sequence("minilm", sizes(4, 40))
 
 
 def roberta() -> Iterator[Row]:
