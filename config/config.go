@@ -20,6 +20,8 @@ type Config struct {
 	Device string
 	// Precision is int8, bf16 or f32.
 	Precision string
+	// NoShortcuts does all the work on each event, however little its picture changes.
+	NoShortcuts bool
 	// Models, if set, is a folder that holds the models, in place of the hub.
 	Models string
 	// Verbs, if set, is the user's vocabulary file.

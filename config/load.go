@@ -40,6 +40,7 @@ func (f folder) config(c *Config) yamlfile.Reader {
 		"cache":     yamlfile.Scalar(&c.Cache, f.path),
 		"device":    yamlfile.Scalar(&c.Device, devices.parse),
 		"precision": yamlfile.Scalar(&c.Precision, precisions.parse),
+		"shortcuts": yamlfile.Scalar(&c.NoShortcuts, parseOff),
 		"models":    yamlfile.Scalar(&c.Models, f.path),
 		"verbs":     yamlfile.Scalar(&c.Verbs, f.path),
 		"relations": yamlfile.Scalar(&c.Relations, f.path),
@@ -76,6 +77,12 @@ func (c choice) parse(text string) (string, error) {
 func parseSwitch(text string) (bool, error) {
 	text, err := choice{"true", "false"}.parse(text)
 	return text == "true", err
+}
+
+// parseOff reads a switch into a setting that says the opposite.
+func parseOff(text string) (bool, error) {
+	on, err := parseSwitch(text)
+	return !on, err
 }
 
 // notPath matches URLs, mistyped ones too, and FFmpeg's names for standard input.

@@ -65,7 +65,7 @@ func (f folder) sources(into *[]Source) yamlfile.Reader {
 				"timeout":    yamlfile.Scalar(&s.Timeout, parseTimeout),
 				"watch":      yamlfile.Scalar(&s.Watch, parseSwitch),
 				"settle":     yamlfile.Scalar(&s.Settle, parseTimeout),
-				"pictures":   yamlfile.Scalar(&s.NoPictures, func(text string) (bool, error) { on, err := parseSwitch(text); return !on, err }),
+				"pictures":   yamlfile.Scalar(&s.NoPictures, parseOff),
 				"zones":      zones(&s.Zones),
 			}))
 		}

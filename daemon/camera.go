@@ -141,7 +141,7 @@ func (c *camera) look(ctx context.Context) (e event, p piece, err error) {
 	if c.meter.Spent(monitor.Wait, waited); waited > reduceAfter {
 		c.shed()
 	}
-	a, err := c.analyse(p.window, waited > reduceAfter, c.meter)
+	a, err := c.run.analyse(p.window, waited > reduceAfter)
 	if err == nil {
 		e.account, err = c.run.describe(a.Window)
 	}

@@ -5,7 +5,6 @@ import (
 	"runtime"
 
 	"situ/decode"
-	"situ/features"
 )
 
 // placePixels is the largest picture that takes one place. A file of larger ones takes more, since its frames take more memory.
@@ -34,8 +33,8 @@ func (j Job) slots() int {
 // which pays only when cores would otherwise be idle.
 func (j Job) decoding(in input, threads int) decode.Options {
 	o := in.options()
-	o.Step, o.Cards, o.Threads = features.Step, j.Cards, min(max(runtime.GOMAXPROCS(0)/2, 1), threads)
-	return j.Extra.Decoding(o)
+	o.Cards, o.Threads = j.Cards, min(max(runtime.GOMAXPROCS(0)/2, 1), threads)
+	return j.Extra.Decoding(j.Models.Decoding(o))
 }
 
 // turn is the places that one input holds.

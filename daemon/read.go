@@ -109,7 +109,7 @@ func (r *run) follow(ctx context.Context, cancel func(), in reading, source *dec
 		}
 		defer r.gate.leave()
 		r.meter.Spent(monitor.Wait, time.Since(decoded.Arrived))
-		return r.analyse(decoded, false, r.meter)
+		return r.analyse(decoded, false)
 	}
 	var clock wallClock
 	for a, err := range features.StreamBy(r.Models, watched{source, progress}, analyse) {
@@ -150,7 +150,7 @@ func (r *run) step(ctx context.Context, a *analysis, s span) (err error) {
 	if e.account, err = r.describe(a.Window); err != nil {
 		return err
 	}
-	if err := r.add(ctx, e, func() ([]byte, error) { return r.save(a.decoded) }); err != nil || r.Accounts == nil {
+	if err := r.add(ctx, e, func() ([]byte, error) { return r.save(a) }); err != nil || r.Accounts == nil {
 		return err
 	}
 	return r.Accounts(e.account, a.End)

@@ -26,13 +26,13 @@ type analysis struct {
 }
 
 // analyse needs a slot of the gate.
-func (r *running) analyse(decoded *decode.Window, reduced bool, meter *monitor.Source) (*analysis, error) {
-	defer meter.Work(monitor.Features)()
-	meter.Spent(monitor.Decode, decoded.Took-decoded.Waited)
-	a, analyse := &analysis{decoded: decoded}, r.Models.Skim
+func (r *run) analyse(decoded *decode.Window, reduced bool) (*analysis, error) {
+	defer r.meter.Work(monitor.Features)()
+	r.meter.Spent(monitor.Decode, decoded.Took-decoded.Waited)
+	a, analyse := &analysis{decoded: decoded}, r.analyser.Skim
 	var group errgroup.Group
 	if !reduced {
-		analyse = r.Models.Analyse
+		analyse = r.analyser.Analyse
 		group.Go(func() (err error) { a.extra, err = r.Extra.Events(decoded); return err })
 	}
 	group.Go(func() (err error) { a.Window, err = analyse(decoded.Thin(features.Step)); return err })

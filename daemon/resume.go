@@ -19,6 +19,7 @@ import (
 	"situ/events/alerts"
 	"situ/events/relations"
 	"situ/events/ssr"
+	"situ/features"
 	"situ/sinks/store"
 )
 
@@ -31,20 +32,21 @@ const _ = uint(store.ResumeEvents - relations.Memory)
 // checkpoint is the state of a file's position. Only the rev that wrote it, and so the same version of situ, reads it.
 type checkpoint struct {
 	Bookmark decode.Bookmark
+	Analyser features.Memory
 	Narrator ssr.Saved
 	Matcher  alerts.Matcher
 }
 
 // save returns the state of the run's position after a window, or nil to keep the last one.
-func (r *run) save(w *decode.Window) ([]byte, error) {
+func (r *run) save(a *analysis) ([]byte, error) {
 	switch {
 	case !r.kind.Resumes():
 		return []byte{}, nil
-	case r.claim == nil, w.End%decode.WindowLength != 0: // A read that broke off may get further next time.
+	case r.claim == nil, a.decoded.End%decode.WindowLength != 0: // A read that broke off may get further next time.
 		return nil, nil
 	}
 	var state bytes.Buffer
-	err := gob.NewEncoder(&state).Encode(checkpoint{w.After, r.narrator.Save(), *r.matcher})
+	err := gob.NewEncoder(&state).Encode(checkpoint{a.decoded.After, a.Memory, r.narrator.Save(), *r.matcher})
 	return state.Bytes(), err
 }
 
@@ -81,6 +83,7 @@ func (r *run) resume(ctx context.Context, source *decode.Source, show bool) erro
 	}
 	r.Log.Info("resuming", zap.String("source", p.Source), zap.Duration("from", c.Bookmark.From))
 	source.Resume(c.Bookmark)
+	r.analyser.Restore(c.Analyser)
 	r.narrator.Restore(c.Narrator)
 	r.linker, r.matcher, r.next.Index = linker, &c.Matcher, p.Next
 	return nil

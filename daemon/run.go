@@ -26,6 +26,7 @@ type run struct {
 	meter *monitor.Source
 	// next holds what the run's records share, and the next one's index.
 	next     events.Record
+	analyser *features.Analyser
 	narrator *ssr.Narrator
 	linker   *relations.Linker
 	album    album
@@ -49,13 +50,13 @@ func (r *running) newRun(in input, kind store.Kind, id string, meter *monitor.So
 
 func (r *running) claimedRun(in input, kind store.Kind, id string, meter *monitor.Source, claim io.Closer) *run {
 	models := features.Names()
-	rev := sha256.Sum256(fmt.Append(nil, r.Engine, models, r.Lexicon.ID(), r.Relations.ID(), r.Extra.ID(), in.Zones, in.StartTime))
+	rev := sha256.Sum256(fmt.Append(nil, r.Engine, r.Models.Shortcuts, models, r.Lexicon.ID(), r.Relations.ID(), r.Extra.ID(), in.Zones, in.StartTime))
 	return &run{
 		running: r, kind: kind, meter: meter, claim: claim, matcher: &alerts.Matcher{},
 		next: events.Record{
 			Schema: events.RecordSchema, Rev: fmt.Sprintf("%.4x", rev), Source: in.Name, URI: in.location(), Run: id, Models: models,
 		},
-		narrator: ssr.NewNarrator(r.Lexicon, zones(in.Source)), linker: relations.NewLinker(r.Relations), album: album{off: in.NoPictures},
+		analyser: r.Models.NewAnalyser(), narrator: ssr.NewNarrator(r.Lexicon, zones(in.Source)), linker: relations.NewLinker(r.Relations), album: album{off: in.NoPictures},
 	}
 }
 

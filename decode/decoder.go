@@ -26,6 +26,7 @@ type decoder struct {
 	clock   clock
 	skipper skipper
 	entries entries
+	lull    lull
 	card    nvdec
 	// epoch is the sender's clock at time 0, by its latest report.
 	epoch time.Time
@@ -46,31 +47,46 @@ func newDecoder(in *input, o Options, name string) (*decoder, error) {
 	if tick := in.stream.TimeBase().Float64(); tick <= 0 || tick > time.Hour.Seconds() {
 		return nil, errHeader
 	}
-	codec := astiav.FindDecoder(p.CodecID())
-	if codec == nil {
+	if astiav.FindDecoder(p.CodecID()) == nil {
 		return nil, fault(fmt.Sprintf("the video's codec (%s) is not supported", p.CodecID().Name()))
 	}
-	d := &decoder{in: in, codec: astiav.AllocCodecContext(codec), scratch: astiav.AllocFrame(), card: nvdec{source: name}}
+	d := &decoder{in: in, scratch: astiav.AllocFrame(), card: nvdec{source: name}}
 	d.clock.base = in.stream.TimeBase()
 	d.skipper = skipper{grid: grid(o.Step), clock: &d.clock, delay: 2*maxReorder + max(o.Threads, maxAutoThreads)}
 	d.intraOnly = isIntraOnly(p.CodecID())
 	d.untimed = !d.intraOnly && in.format.InputFormat().Flags().Has(astiav.IOFormatFlagNotimestamps)
 	d.skippable = d.intraOnly || !d.untimed && marksReferences(p) && !isInterlaced(p)
 
-	err := p.ToCodecContext(d.codec)
-	if err == nil {
-		if d.card.attach(o.Cards, d.codec, p) {
-			o.Threads = 1 // Each would take another of the card's few surfaces.
-		}
-		d.codec.SetThreadCount(o.Threads)
-		configureDecoder(d.codec, d.clock.base)
-		err = d.codec.Open(codec, nil)
-	}
-	if err != nil {
-		d.close()
+	var err error
+	if d.codec, err = d.openCodec(o.Threads, o.Cards); err != nil {
+		d.scratch.Free()
+		d.card.close()
 		return nil, fault(fmt.Sprintf("the video's %s header is damaged or not supported", p.CodecID().Name()))
 	}
+	if !d.intraOnly && d.card.lease == nil && o.Sketch.Draw == nil {
+		d.lull = lull{alike: o.Alike, tick: d.clock.base.Float64()}
+	}
 	return d, nil
+}
+
+func (d *decoder) openCodec(threads int, cards Cards) (*astiav.CodecContext, error) {
+	p := d.in.stream.CodecParameters()
+	kind := astiav.FindDecoder(p.CodecID())
+	codec := astiav.AllocCodecContext(kind)
+	err := p.ToCodecContext(codec)
+	if err == nil {
+		if d.card.attach(cards, codec, p) {
+			threads = 1 // Each would take another of the card's few surfaces.
+		}
+		codec.SetThreadCount(threads)
+		configureDecoder(codec, d.clock.base)
+		err = codec.Open(kind, nil)
+	}
+	if err != nil {
+		d.card.use(codec.Free)
+		return nil, err
+	}
+	return codec, nil
 }
 
 func checkSize(width, height int) error {
@@ -83,6 +99,10 @@ func checkSize(width, height int) error {
 // advance decodes until there is a new frame, and lends to emit each frame whose time is known.
 // At the end it emits all the rest, and returns io.EOF or what broke the source.
 func (d *decoder) advance(emit func(*Frame)) error {
+	if d.passLull(emit) {
+		return nil
+	}
+	d.wake(emit)
 	for before := d.frames; d.frames == before; {
 		p, err := d.in.read()
 		if err != nil {
@@ -92,16 +112,14 @@ func (d *decoder) advance(emit func(*Frame)) error {
 		if p.Size() == 0 {
 			continue
 		}
-		h := headerOf(p)
-		if !d.entries.see(h) {
+		if !d.admit(p) {
 			d.in.watchdog.restart()
 			continue
 		}
 		if d.entries.lost(d.skipper.delay) {
 			return ErrBookmark
 		}
-		d.date(p)
-		unwanted := d.unwanted(h)
+		unwanted := d.unwanted(headerOf(p))
 		if unwanted && d.intraOnly {
 			continue
 		}
@@ -109,6 +127,13 @@ func (d *decoder) advance(emit func(*Frame)) error {
 		d.card.use(func() { d.decode(p, emit) })
 	}
 	return nil
+}
+
+// admit takes note of a packet, and reports whether it comes after the place to resume from.
+func (d *decoder) admit(p *astiav.Packet) bool {
+	d.date(p)
+	d.lull.see(p)
+	return d.entries.see(headerOf(p))
 }
 
 // date takes the sender's clock from a packet that is in step with ours.
@@ -128,7 +153,7 @@ func (d *decoder) unwanted(h header) bool {
 	if d.skipper.replaced() {
 		return true
 	}
-	p := d.in.peek()
+	p := d.in.peek(0)
 	if p == nil || p.Size() == 0 {
 		return false
 	}
@@ -164,6 +189,35 @@ func (d *decoder) take(emit func(*Frame)) {
 	if av.Flags().Has(astiav.FrameFlagInterlaced) && !d.intraOnly {
 		d.skippable = false // A packet may be one field of a frame.
 	}
+	s := d.stamp()
+	if d.lull.stale(s.ts) || d.entries.seeking(s.ts, &d.clock) {
+		av.Unref()
+		return
+	}
+	entry := isEntry(av) && d.inOrder()
+	s.frame = d.frame()
+	d.place(s, entry, emit)
+}
+
+// place gives a frame to the clock. An entry is one at which decoding can begin.
+func (d *decoder) place(s stamped, entry bool, emit func(*Frame)) {
+	wary, window := d.lull.wary, d.clock.now()/WindowLength
+	defer s.frame.retain().release()
+	d.clock.add(s, emit)
+	if entry {
+		d.entries.note(s.ts, &d.clock, d.skipper.reordered, wary)
+	}
+	d.lull.offer(s, entry, d.in.info.Live && d.clock.now()/WindowLength > window)
+}
+
+// frame moves the picture out of scratch.
+func (d *decoder) frame() *Frame {
+	return newFrame(d.scratch, d.in.format.GuessSampleAspectRatio(d.in.stream, d.scratch))
+}
+
+// stamp returns the timing of the frame in scratch.
+func (d *decoder) stamp() stamped {
+	av := d.scratch
 	s := stamped{ts: av.Pts(), length: frameOf(av).length()}
 	if d.untimed {
 		s.ts = noTimestamp
@@ -173,16 +227,7 @@ func (d *decoder) take(emit func(*Frame)) {
 	if d.untimed || s.length <= 0 {
 		s.length = d.nominalLength()
 	}
-	if d.entries.seeking(s.ts, &d.clock) {
-		av.Unref()
-		return
-	}
-	entry := isEntry(av) && d.inOrder()
-	s.frame = newFrame(av, d.in.format.GuessSampleAspectRatio(d.in.stream, av))
-	d.clock.add(s, emit)
-	if entry {
-		d.entries.note(s.ts, &d.clock, d.skipper.reordered)
-	}
+	return s
 }
 
 // nominalLength is one frame's length in ticks, by the declared rate or else at 25 a second.
@@ -217,6 +262,7 @@ func (d *decoder) finish(err error, emit func(*Frame)) error {
 
 func (d *decoder) close() {
 	d.clock.doubted.frame.release()
+	d.lull.close()
 	d.scratch.Free()
 	d.card.use(d.codec.Free)
 	d.card.close()

@@ -144,6 +144,16 @@ func skipUnreferenced(codec *astiav.CodecContext, skip bool) {
 	}
 }
 
+// flush makes a decoder forget all but its headers.
+func flush(codec *astiav.CodecContext) {
+	C.avcodec_flush_buffers((*C.AVCodecContext)(codec.UnsafePointer()))
+}
+
+// bringsHeader reports whether a packet changes the codec's parameters.
+func bringsHeader(p *astiav.Packet) bool {
+	return C.av_packet_get_side_data(native[C.AVPacket](p), C.AV_PKT_DATA_NEW_EXTRADATA, nil) != nil
+}
+
 // producerTime is when a packet was made by its sender's clock, which RTCP reports, or zero.
 func producerTime(p *astiav.Packet) time.Time {
 	data := C.av_packet_get_side_data(native[C.AVPacket](p), C.AV_PKT_DATA_PRFT, nil)
@@ -159,6 +169,10 @@ type nativeFrame struct{ c *C.AVFrame }
 func frameOf(f *astiav.Frame) nativeFrame { return nativeFrame{(*C.AVFrame)(f.UnsafePointer())} }
 
 func (f nativeFrame) length() int64 { return int64(f.c.duration) }
+
+func (f nativeFrame) damaged() bool {
+	return f.c.decode_error_flags != 0 || f.c.flags&C.AV_FRAME_FLAG_CORRUPT != 0
+}
 
 // guessedTimestamp falls back on decoding timestamps where those of presentation are missing or out of order.
 func (f nativeFrame) guessedTimestamp() int64 { return int64(f.c.best_effort_timestamp) }

@@ -22,6 +22,8 @@ type Frame struct {
 	// Sketched is for Sketch.Draw to set.
 	Sketched any
 
+	// picture is the same for a frame and its repeats.
+	picture     uint64
 	orientation orientation
 	bytes       int64
 	refs        atomic.Int32 // A frame that is held on display belongs to several windows.
@@ -34,6 +36,9 @@ type Frame struct {
 	settled bool
 }
 
+// pictures counts all that have been decoded.
+var pictures atomic.Uint64
+
 // newFrame moves the picture out of decoded.
 func newFrame(decoded *astiav.Frame, pixelAspect astiav.Rational) *Frame {
 	f := &Frame{
@@ -41,6 +46,7 @@ func newFrame(decoded *astiav.Frame, pixelAspect astiav.Rational) *Frame {
 		orientation: orientationOf(frameOf(decoded).displayMatrix()),
 		bytes:       frameOf(decoded).bytes(),
 		av:          astiav.AllocFrame(),
+		picture:     pictures.Add(1),
 	}
 	f.av.MoveRef(decoded)
 	if a := pixelAspect.Float64(); a >= 1.0/maxPixelAspect && a <= maxPixelAspect {
@@ -49,6 +55,17 @@ func newFrame(decoded *astiav.Frame, pixelAspect astiav.Rational) *Frame {
 	f.Width, f.Height = f.orientation.size(f.Width, f.Height)
 	return f.retain()
 }
+
+// again returns a new frame with the same picture.
+func (f *Frame) again() *Frame {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	repeat := &Frame{Width: f.Width, Height: f.Height, picture: f.picture, orientation: f.orientation, bytes: f.bytes, av: f.av.Clone()}
+	return repeat.retain()
+}
+
+// Repeats reports whether both frames are of one decoded picture, as in a lull.
+func (f *Frame) Repeats(other *Frame) bool { return f.picture == other.picture }
 
 // RGB returns the whole displayed picture, upright and in full-range SDR, scaled to exactly width by height.
 // Each size is made once, and is shared by all who ask for it: do not write to it.

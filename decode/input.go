@@ -36,9 +36,10 @@ type input struct {
 	stall  time.Duration // The deadline for each picture after the first.
 	waited time.Duration // Spent in the demuxer, since it was last taken.
 
-	current, ahead *astiav.Packet
-	peeked         bool
-	err            error // Why there are no more packets.
+	// current is the packet that read gave last, and ahead those that have been peeked at.
+	current *astiav.Packet
+	ahead   []*astiav.Packet
+	err     error // Why there are no more packets.
 }
 
 func openInput(ctx context.Context, uri string, o Options) (*input, error) {
@@ -49,10 +50,8 @@ func openInput(ctx context.Context, uri string, o Options) (*input, error) {
 		watchdog: newWatchdog(ctx),
 		closer:   astikit.NewCloser(),
 		options:  astiav.NewDictionary(),
-		current:  astiav.AllocPacket(),
-		ahead:    astiav.AllocPacket(),
 	}
-	for _, free := range []func(){in.watchdog.close, in.options.Free, in.current.Free, in.ahead.Free, hideInLogs(uri, o.Private)} {
+	for _, free := range []func(){in.watchdog.close, in.options.Free, in.freePackets, hideInLogs(uri, o.Private)} {
 		in.closer.Add(free)
 	}
 	open := in.openLocal
@@ -81,25 +80,39 @@ func (in *input) set(key, value string) {
 
 // read returns the next packet, which is valid until the next read, or io.EOF, or what broke the input.
 func (in *input) read() (*astiav.Packet, error) {
-	if in.peek() == nil {
+	if in.peek(0) == nil {
 		return nil, in.err
 	}
-	in.current, in.ahead, in.peeked = in.ahead, in.current, false
+	if in.current != nil {
+		in.current.Free()
+	}
+	in.current, in.ahead = in.ahead[0], in.ahead[1:]
 	return in.current, nil
 }
 
-// peek returns the packet that read will, or nil.
-func (in *input) peek() *astiav.Packet {
-	if !in.peeked {
-		in.peeked = true
-		began := time.Now()
-		in.err = in.demux(in.ahead)
+// peek returns the packet that read will after so many others, or nil.
+func (in *input) peek(others int) *astiav.Packet {
+	for len(in.ahead) <= others {
+		if in.err != nil {
+			return nil
+		}
+		p, began := astiav.AllocPacket(), time.Now()
+		if in.err = in.demux(p); in.err == nil {
+			in.ahead = append(in.ahead, p)
+		} else {
+			p.Free()
+		}
 		in.waited += time.Since(began)
 	}
-	if in.err != nil {
-		return nil
+	return in.ahead[others]
+}
+
+func (in *input) freePackets() {
+	for _, p := range append(in.ahead, in.current) {
+		if p != nil {
+			p.Free()
+		}
 	}
-	return in.ahead
 }
 
 func (in *input) demux(p *astiav.Packet) error {

@@ -11,16 +11,17 @@ import (
 // maxReorder is the most frames by which H.264 and HEVC may reorder.
 const maxReorder = 16
 
-// header is what the skipper needs of a packet.
+// header is what is known of a packet without decoding it.
 type header struct {
 	pts, dts int64
+	size     int
 	key      bool
 	unsound  bool // Damaged, or cut by an edit list: it may give no frame.
 }
 
 func headerOf(p *astiav.Packet) header {
 	f := p.Flags()
-	return header{p.Pts(), p.Dts(), f.Has(astiav.PacketFlagKey), f.Has(astiav.PacketFlagCorrupt) || f.Has(astiav.PacketFlagDiscard)}
+	return header{p.Pts(), p.Dts(), p.Size(), f.Has(astiav.PacketFlagKey), f.Has(astiav.PacketFlagCorrupt) || f.Has(astiav.PacketFlagDiscard)}
 }
 
 // skipper proves, before decoding, that the cutter will have no use for a packet's frame. That takes two witnesses:

@@ -29,6 +29,9 @@ type Options struct {
 	Cards Cards
 	// Sketch, if set, sees each frame as it is decoded.
 	Sketch Sketch
+	// Alike, if set, says whether two frames show the same. The small packets between two that do are
+	// not decoded, and the first is repeated in their place. That is never done on a card, or with a Sketch.
+	Alike func(a, b *Frame) bool
 }
 
 // Info describes an open source.

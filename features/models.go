@@ -20,6 +20,8 @@ import (
 type Models struct {
 	Phrases *Phrasebook
 	Text    *minilm.Model
+	// Shortcuts spares work where the picture changes little. Set it before the first use.
+	Shortcuts bool
 
 	video    *xclip.Video
 	detector *detr.Detector

@@ -21,6 +21,14 @@ type Windows interface {
 	Next() (*decode.Window, error)
 }
 
+// Decoding completes the options of a source whose windows are to be analysed.
+func (m *Models) Decoding(o decode.Options) decode.Options {
+	if o.Step = Step; m.Shortcuts {
+		o.Alike = alike
+	}
+	return o
+}
+
 // pending is a window that is being analysed.
 type pending[T any] struct {
 	decoded *decode.Window
@@ -35,10 +43,10 @@ type pending[T any] struct {
 // one turn of the loop. An error comes last. A loop that is left early waits for the source's
 // current Next, so cancel the source first.
 func (m *Models) Stream(source Windows) iter.Seq2[*Window, error] {
-	return StreamBy(m, source, m.Analyse)
+	return StreamBy(m, source, m.NewAnalyser().Analyse)
 }
 
-// StreamBy is Stream with an analysis of the caller's own, which is called concurrently.
+// StreamBy is Stream with an analysis of the caller's own, which gets each window in turn.
 func StreamBy[T any](m *Models, source Windows, analyse func(*decode.Window) (T, error)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		ctx, stop := context.WithCancel(context.Background())
@@ -66,6 +74,8 @@ func StreamBy[T any](m *Models, source Windows, analyse func(*decode.Window) (T,
 
 func readAhead[T any](ctx context.Context, m *Models, source Windows, analyse func(*decode.Window) (T, error), queue chan<- *pending[T]) error {
 	leased := semaphore.NewWeighted(decode.CardWindows)
+	last := make(chan struct{})
+	close(last)
 	for {
 		decoded, err := source.Next()
 		if err != nil {
@@ -81,10 +91,12 @@ func readAhead[T any](ctx context.Context, m *Models, source Windows, analyse fu
 			return err
 		}
 		p := &pending[T]{decoded: decoded, ready: make(chan struct{}), vacate: func() { room.Release(cost) }}
-		go func() {
+		go func(before <-chan struct{}) {
 			defer close(p.ready)
+			<-before
 			p.result, p.err = analyse(decoded)
-		}()
+		}(last)
+		last = p.ready
 		queue <- p
 	}
 }

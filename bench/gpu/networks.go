@@ -34,7 +34,7 @@ func (b *bench) show(ctx context.Context, models *features.Models, cards decode.
 			return err
 		}
 	}
-	window, err := models.Analyse(decoded)
+	window, err := models.NewAnalyser().Analyse(decoded)
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,7 @@ func settings(c *config.Config) *pflag.FlagSet {
 	flags.StringVar(&c.HTTP, "http", c.HTTP, "`PORT` or HOST:PORT at which situ run serves its page, API and metrics, or off")
 	flags.StringVar(&c.Device, "device", c.Device, "auto, cpu or cuda")
 	flags.StringVar(&c.Precision, "precision", c.Precision, "on the CPU: int8, bf16 or f32")
+	flags.BoolVar(&c.NoShortcuts, "no-shortcuts", c.NoShortcuts, "do all the work on each event, however little its picture changes")
 	flags.StringVar(&c.Models, "models", c.Models, "`folder` that holds the models, in place of the hub")
 	flags.StringVar(&c.Verbs, "verbs", c.Verbs, "`file` of your own verbs")
 	flags.StringVar(&c.Relations, "relations", c.Relations, "`folder` of a model from situ train relations, in place of the built-in head")
@@ -100,6 +101,7 @@ func (a *app) perceive(ctx context.Context) (p perception, err error) {
 	if p.device, err = a.openDevice(ctx); err != nil {
 		return p, err
 	}
+	p.models.Shortcuts = !a.config.NoShortcuts
 	p.lexicon, err = ssr.NewLexicon(vocabulary, p.models.Phrases)
 	return p, err
 }

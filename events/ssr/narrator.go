@@ -32,6 +32,8 @@ type Narrator struct {
 	tracker track.Tracker
 	shot    track.Shot
 	setting setting
+	// portrait is the last embedding of the main actors.
+	portrait Portrait
 	// stories holds what has been said of each live track.
 	stories map[*track.Track]*story
 }

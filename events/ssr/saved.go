@@ -10,8 +10,9 @@ import (
 type Saved struct {
 	Tracker track.Saved
 	// Stories follows the order of the tracks.
-	Stories []SavedStory
-	Began   float64
+	Stories  []SavedStory
+	Began    float64
+	Portrait Portrait
 
 	SceneBegan   float64
 	SceneShares  []float64
@@ -29,7 +30,7 @@ type SavedStory struct {
 // Save returns all that Restore needs.
 func (n *Narrator) Save() Saved {
 	s := Saved{
-		Tracker: n.tracker.Save(), Began: n.shot.Began,
+		Tracker: n.tracker.Save(), Began: n.shot.Began, Portrait: n.portrait,
 		SceneBegan: n.setting.began, SceneShares: n.setting.shares, SceneWindows: n.setting.windows,
 	}
 	if n.setting.scene != nil {
@@ -43,7 +44,7 @@ func (n *Narrator) Save() Saved {
 
 // Restore makes a new narrator go on as the one that was saved would have. Both must have the same lexicon and zones.
 func (n *Narrator) Restore(s Saved) {
-	n.tracker, n.shot.Began = s.Tracker.Restore(), s.Began
+	n.tracker, n.shot.Began, n.portrait = s.Tracker.Restore(), s.Began, s.Portrait
 	n.setting = setting{began: s.SceneBegan, shares: s.SceneShares, windows: s.SceneWindows}
 	if s.Scene > 0 {
 		n.setting.scene, n.setting.index = &n.lexicon.Scenes[s.Scene-1], s.Scene-1

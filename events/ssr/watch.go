@@ -11,7 +11,6 @@ import (
 	"situ/events/verbs"
 	"situ/features"
 	"situ/features/picture"
-	"situ/features/xclip"
 	"situ/internal/nn"
 )
 
@@ -46,11 +45,10 @@ func (n *Narrator) watch(w *features.Window, actors []*actor, whole []float32) (
 	if box := extent(group, w.Start); len(group) > 0 && box.Longest() >= minPortrait && n.lexicon.portrays(group[0]) {
 		// One square for the whole window shows movement within it.
 		region := picture.Square{Centre: box.Centre(), Side: 1.2 * box.Longest()}
-		vectors, err := w.Embed([xclip.Frames]picture.Square{region, region, region, region})
-		if err != nil {
+		var err error
+		if e.Actor, err = n.portray(w, group, region); err != nil {
 			return nil, err
 		}
-		e.Actor = nn.Direction(vectors...)
 	}
 	if len(group) > 0 {
 		e.Kind = group[0].Kind()

@@ -88,7 +88,8 @@ func (p Palette) Paint() Palette {
 
 // Light is what a picture's lighting does to colours.
 type Light struct {
-	gain [3]float64
+	// Gain multiplies each channel.
+	Gain [3]float64
 	// Monochrome marks a picture without colour, in which infrared may make any cloth look white.
 	Monochrome bool
 }
@@ -116,7 +117,7 @@ func Measure(image *decode.Image) Light {
 	}
 	mean := (sums[0] + sums[1] + sums[2]) / 3
 	for c := range sums {
-		light.gain[c] = min(max(mean/sums[c], 0.8), 1.25) * min(max(170/mean, 1), 1.5)
+		light.Gain[c] = min(max(mean/sums[c], 0.8), 1.25) * min(max(170/mean, 1), 1.5)
 	}
 	return light
 }
@@ -129,7 +130,7 @@ func (l Light) Of(image *decode.Image, box picture.Box) (p Palette) {
 		for i := range samples {
 			x := min(max(int(box.Left+box.Width()*(float64(i)+0.5)/samples), 0), image.Width-1)
 			rgb := image.Pix[y*image.Stride+3*x:]
-			p[classify(float64(rgb[0])*l.gain[0], float64(rgb[1])*l.gain[1], float64(rgb[2])*l.gain[2])] += 1.0 / (samples * samples)
+			p[classify(float64(rgb[0])*l.Gain[0], float64(rgb[1])*l.Gain[1], float64(rgb[2])*l.Gain[2])] += 1.0 / (samples * samples)
 		}
 	}
 	return p

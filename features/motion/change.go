@@ -2,9 +2,13 @@ package motion
 
 import (
 	"math"
+	"slices"
 
 	"situ/features/picture"
 )
+
+// cell is the side, in pixels, of the squares into which change is gathered.
+const cell = 4
 
 // Change marks the pixels that differ between two pictures.
 type Change struct {
@@ -86,14 +90,51 @@ func (c Change) Densest(box picture.Box) float64 {
 	return float64(most) / (side * side)
 }
 
+// Faint reports whether too little changed to be anything that could be recognised: a few pixels, or more that are spread as noise is.
+func (c Change) Faint() bool {
+	const few, noisy, thin = 15, 75, 0.25
+	count := c.changed.over(0, 0, c.mask.width, c.mask.height)
+	return count <= few || count <= noisy && c.Densest(picture.Box{Right: float64(c.mask.width) / c.scale, Bottom: float64(c.mask.height) / c.scale}) <= thin
+}
+
+// Without leaves out what changed in some boxes.
+func (c Change) Without(boxes ...picture.Box) Change {
+	if len(boxes) == 0 {
+		return c
+	}
+	mask := plane{slices.Clone(c.mask.pix), c.mask.width, c.mask.height}
+	for _, box := range boxes {
+		left, top, right, bottom := mask.pixels(box.Scaled(c.scale, c.scale))
+		for y := top; y < bottom; y++ {
+			clear(mask.pix[y*mask.width:][left:right])
+		}
+	}
+	return newChange(mask, c.scale)
+}
+
+// Both marks what changed in another comparison of the same frame too.
+func (c Change) Both(other Change) Change {
+	mask := newPlane(c.mask.width, c.mask.height)
+	for i, v := range c.mask.pix {
+		mask.pix[i] = v & other.mask.pix[i]
+	}
+	return newChange(mask, c.scale)
+}
+
+// corner returns the first pixel of a cell. Cells are numbered row by row.
+func (c Change) corner(i int) (x, y int) {
+	columns := c.mask.width / cell
+	return i % columns * cell, i / columns * cell
+}
+
 // Blobs returns the boxes of the connected patches of change.
 func (c Change) Blobs() (blobs []picture.Box) {
 	// A cell counts if a third of it changed. Cells join across one that does not, as plain cloth shows no change.
-	const cell, join, fewest = 4, 2, 4
+	const join, fewest = 2, 4
 	columns, rows := c.mask.width/cell, c.mask.height/cell
 	open := make([]bool, columns*rows)
 	for i := range open {
-		x, y := i%columns*cell, i/columns*cell
+		x, y := c.corner(i)
 		open[i] = 3*c.changed.over(x, y, x+cell, y+cell) >= cell*cell
 	}
 	for seed := range open {

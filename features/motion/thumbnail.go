@@ -17,6 +17,8 @@ type Thumbnail struct {
 	scale float64
 	// texture is each pixel's contrast with its surroundings, in 128ths; coarse is the same at a quarter of the size.
 	texture, coarse plane
+	// brightness is the mean, from 0 to 255.
+	brightness float64
 }
 
 type plane struct {
@@ -46,7 +48,16 @@ func FromImage(image *decode.Image, scale float64) *Thumbnail {
 			grey.pix[y*grey.width+x] = (int16(row[3*x]) + 2*int16(row[3*x+1]) + int16(row[3*x+2])) / 4
 		}
 	}
-	return &Thumbnail{scale: scale, texture: grey.contrast(), coarse: grey.quarter().contrast()}
+	small, sum := grey.quarter(), 0
+	for _, v := range small.pix {
+		sum += int(v)
+	}
+	return &Thumbnail{scale, grey.contrast(), small.contrast(), float64(sum) / float64(len(small.pix))}
+}
+
+// LitAlike reports whether two frames are about as bright.
+func LitAlike(a, b *Thumbnail) bool {
+	return math.Abs(a.brightness-b.brightness) < 4+0.1*min(a.brightness, b.brightness)
 }
 
 func (p plane) quarter() plane {

@@ -80,7 +80,7 @@ func (w Watcher) watch(ctx context.Context, seen *Seen) error {
 	if err != nil {
 		return err
 	}
-	source, err := decode.Open(ctx, path, decode.Options{Step: features.Step, Cards: w.Cards, Threads: 1})
+	source, err := decode.Open(ctx, path, w.Models.Decoding(decode.Options{Cards: w.Cards, Threads: 1}))
 	if err != nil {
 		return err
 	}

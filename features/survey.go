@@ -1,0 +1,124 @@
+package features
+
+import (
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"situ/decode"
+	"situ/features/colour"
+	"situ/features/detr"
+	"situ/features/motion"
+	"situ/features/picture"
+)
+
+// fidget is the share of a person's box that may change without moving it.
+const fidget = 0.03
+
+// survey gives one window's key frames their objects. With shortcuts, it runs the detector on as few as it can.
+type survey struct {
+	detector *detr.Detector
+	window   *Window
+	frames   []*decode.Frame
+	flicker  motion.Flicker
+}
+
+// run goes on from the last sighting, which may be nil, and leaves its own in the window's Memory.
+func (s survey) run(last *Sighting) (err error) {
+	w := s.window
+	var keys []int
+	for i, f := range w.Frames {
+		if f.Key {
+			keys = append(keys, i)
+		}
+	}
+	if !w.Shortcuts {
+		var group errgroup.Group
+		for _, i := range keys {
+			group.Go(func() error { _, err := s.look(i); return err })
+		}
+		return group.Wait()
+	}
+	if w.Memory.Flicker = s.flicker; last.stale(w.Frames[keys[0]].Time) {
+		if last, err = s.follow(last, keys[0]); err != nil {
+			return err
+		}
+	}
+	keys = s.reuse(last, keys)
+	if w.Memory.Sighting, w.Reused = last, len(keys) == 0; w.Reused {
+		return nil
+	}
+	end := len(keys) - 1
+	if w.Memory.Sighting, err = s.follow(last, keys[end]); err != nil {
+		return err
+	}
+	return s.bridge(last, keys[:end], w.Memory.Sighting)
+}
+
+// look runs the detector on a frame.
+func (s survey) look(i int) (_ *Sighting, err error) {
+	f := &s.window.Frames[i]
+	if f.Objects, err = s.detector.Detect(detr.View(s.frames[i])); err != nil {
+		return nil, err
+	}
+	image, err := colourImage(s.frames[i])
+	if err != nil {
+		return nil, err
+	}
+	f.Light = colour.Measure(image)
+	return &Sighting{f.still(), f.Objects, f.Light, f.Time}, nil
+}
+
+// follow looks at a frame, and learns from what has changed since the last sighting if that was no object.
+func (s survey) follow(last *Sighting, i int) (*Sighting, error) {
+	seen, err := s.look(i)
+	if err != nil || last == nil {
+		return seen, err
+	}
+	change, ok := last.compare(seen.Still)
+	if ok && !slices.ContainsFunc(slices.Concat(last.Objects, seen.Objects), func(d detr.Detection) bool { return stirs(d, change) }) {
+		seen.Calm, s.window.Memory.Flicker = last.Calm, s.flicker.Learn(change)
+	}
+	return seen, nil
+}
+
+// reuse gives a sighting's objects to the leading frames that show just the same, and returns the rest.
+func (s survey) reuse(seen *Sighting, keys []int) []int {
+	for n, i := range keys {
+		f := &s.window.Frames[i]
+		change, ok := seen.compare(f.still())
+		if !ok {
+			return keys[n:]
+		}
+		var resting []picture.Box
+		for _, d := range seen.Objects {
+			if d.Class == "person" && d.Score > 0.9 && change.In(d.Box) < fidget {
+				resting = append(resting, d.Box)
+			}
+		}
+		if !change.Faint() && !s.flicker.Hide(change).Without(resting...).Faint() {
+			return keys[n:]
+		}
+		f.Objects, f.Light = seen.Objects, seen.Light
+	}
+	return nil
+}
+
+// bridge gives objects to the frames between two sightings. Where those do not explain them, it looks at the middle one.
+func (s survey) bridge(from *Sighting, keys []int, to *Sighting) error {
+	keys = s.reuse(from, keys)
+	backwards := slices.Clone(keys)
+	slices.Reverse(backwards)
+	if keys = keys[:len(s.reuse(to, backwards))]; len(keys) == 0 || s.glide(from, keys, to) {
+		return nil
+	}
+	half := len(keys) / 2
+	middle, err := s.look(keys[half])
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.Go(func() error { return s.bridge(from, keys[:half], middle) })
+	group.Go(func() error { return s.bridge(middle, keys[half+1:], to) })
+	return group.Wait()
+}
