@@ -35,7 +35,7 @@ func BenchmarkLocate(b *testing.B) {
 		for t := range seconds {
 			s.Spans = append(s.Spans, [2]float64{float64(t), float64(t + 1)})
 		}
-		took := median(min(callCount, 200_000/seconds), func(int) {
+		took := median(min(callCount, 1+40_000/seconds), func(int) {
 			_, err := model.Locate("", s)
 			require.NoError(b, err)
 		})

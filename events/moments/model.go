@@ -24,7 +24,7 @@ const (
 	// A window puts forward at most perWindow moments, and a video perVideo.
 	perWindow, perVideo = 16, 100
 	// viewsAtOnce bounds the memory that a long video needs.
-	viewsAtOnce = 16
+	viewsAtOnce = 32
 )
 
 // Model is a trained Locator. It is safe for concurrent use.
@@ -129,7 +129,8 @@ func (m *Model) score(wording []float32, streams []Stream, windows []Moment) (fo
 	}
 	results, err := m.program.Run(items...)
 	for i := 0; err == nil && i < len(windows); i++ {
-		seen := slices.DeleteFunc(m.Fuse(windows[i], results[i]), func(c Moment) bool { return !streams[0].reaches(c) })
+		near := Stream{Spans: streams[0].Spans[streams[0].after(windows[i].Start):streams[0].from(windows[i].End)]}
+		seen := slices.DeleteFunc(m.Fuse(windows[i], results[i]), func(c Moment) bool { return !near.reaches(c) })
 		found = append(found, Suppress(seen, suppression, perWindow)...)
 	}
 	return found, err

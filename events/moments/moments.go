@@ -22,11 +22,17 @@ type Locator interface {
 
 // IoU is the time that two moments share, over the time that either covers.
 func (m Moment) IoU(other Moment) float64 {
-	shared := min(m.End, other.End) - max(m.Start, other.Start)
-	if shared <= 0 {
+	// m becomes what they cover, and other what they share. The built-in min and max cost several times as much.
+	if other.Start < m.Start {
+		m.Start, other.Start = other.Start, m.Start
+	}
+	if m.End < other.End {
+		m.End, other.End = other.End, m.End
+	}
+	if other.End <= other.Start {
 		return 0
 	}
-	return shared / (max(m.End, other.End) - min(m.Start, other.Start))
+	return (other.End - other.Start) / (m.End - m.Start)
 }
 
 // Suppress sorts the moments, and returns up to limit of the best that have an IoU of at most overlap with any better one.

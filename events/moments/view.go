@@ -20,6 +20,11 @@ func (s Stream) after(t float64) int {
 	return sort.Search(len(s.Spans), func(i int) bool { return s.Spans[i][1] > t })
 }
 
+// from returns the index of the first vector that starts at or after a time.
+func (s Stream) from(t float64) int {
+	return sort.Search(len(s.Spans), func(i int) bool { return s.Spans[i][0] >= t })
+}
+
 // reaches reports whether any vector lies in a moment.
 func (s Stream) reaches(m Moment) bool {
 	next := s.after(m.Start)
@@ -43,6 +48,7 @@ func (s Stream) Pool(window Moment, count int) []float32 {
 			total += weight
 		}
 		switch {
+		case math.Abs(total-1) < 1e-9:
 		case total > 1e-9:
 			scale(row, 1/total)
 		case next == len(s.Spans) || next > 0 && from-s.Spans[next-1][1] < s.Spans[next][0]-from-each:
@@ -125,17 +131,21 @@ func cues(rows [][]float32, mean, wording []float32, whole, compared bool) (all 
 	dim := float64(len(mean))
 	changes := make([]float64, len(rows))
 	steps := make([]float64, len(rows)-1)
+	square := nn.Dot(rows[0], rows[0])
 	for i := range steps {
-		a, b := rows[i], rows[i+1]
-		steps[i] = math.Sqrt(max(0, float64(nn.Dot(a, a)+nn.Dot(b, b)-2*nn.Dot(a, b))) / dim)
+		next := nn.Dot(rows[i+1], rows[i+1])
+		steps[i], square = math.Sqrt(max(0, float64(square+next-2*nn.Dot(rows[i], rows[i+1])))/dim), next
 	}
 	for i := range changes {
 		changes[i] = (steps[max(i-1, 0)] + steps[min(i, len(steps)-1)]) / 2
 	}
-	usual, flag := stat.Mean(changes, nil), map[bool]float32{true: 1}[whole]
+	usual, flag, likeness := stat.Mean(changes, nil), map[bool]float32{true: 1}[whole], float32(0)
+	if compared {
+		likeness = nn.Dot(wording, mean)
+	}
 	for i, row := range rows {
 		if all = append(all, flag, float32(changeGain*(changes[i]-usual))); compared {
-			all = append(all, nn.Dot(wording, row)/float32(math.Sqrt(dim)), nn.Dot(wording, mean))
+			all = append(all, nn.Dot(wording, row)/float32(math.Sqrt(dim)), likeness)
 		}
 	}
 	return all

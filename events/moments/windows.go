@@ -32,7 +32,8 @@ func (l Layout) diagonals() []diagonal {
 type cell struct{ first, last int }
 
 // cells lists the candidates in the order of a network's scores.
-func (l Layout) cells() (all []cell) {
+func (l Layout) cells() []cell {
+	all := make([]cell, 0, denseClips*l.Clips)
 	for _, d := range l.diagonals() {
 		for first := 0; first+d.length <= l.Clips; first += d.step {
 			all = append(all, cell{first, first + d.length - 1})
