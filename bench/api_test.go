@@ -71,7 +71,7 @@ func BenchmarkAPIOverSources(b *testing.B) {
 		return []string{"EVENT", film.Events[0].ID, "COUNT", fmt.Sprint(count), "URL", nowhere}
 	},
 		"GET status", "GET sources", "GET verbs", "GET alerts", "GET events/EVENT/picture", "GET events/EVENT/playback", "GET events/EVENT/file",
-		"GET events/EVENT/clip?start=1.0COUNT&end=5", `PUT events/EVENT/verb {"verb": "walk"}`, "DELETE events/EVENT/verb", "DELETE session",
+		"GET events/EVENT/clip?start=1.0COUNT&end=3", `PUT events/EVENT/verb {"verb": "walk"}`, "DELETE events/EVENT/verb", "DELETE session",
 		`POST sources {"name": "newCOUNT", "uri": "URL"}`, `PATCH sources/newCOUNT {"paused": true}`, "DELETE sources/newCOUNT")
 }
 

@@ -30,7 +30,7 @@ import (
 
 var (
 	realStore   = flag.String("real", "", "for BenchmarkSinks, a store whose events it copies")
-	eventCounts = flag.String("events", "100,10000", "for BenchmarkSinks, how many events it sends in each round")
+	eventCounts = flag.String("events", "500,5000", "for BenchmarkSinks, how many events it sends in each round")
 )
 
 // BenchmarkSinks takes the same events through each sink, and then times the commands that need a broker or alerts.

@@ -16,5 +16,5 @@ def api() -> Iterator[Row]:
 def sinks() -> Iterator[Row]:
     """Copies of real events with their vectors, from 10 cameras, which make three messages each; every tenth has an alert.
     Apache Kafka and the webhook's server run on the same cores. kafka-go's Writer has situ's batches, zstd and acks."""
-    counts = ",".join(map(str, sizes(100, 10_000)))
+    counts = ",".join(map(str, sizes(500, 5_000)))
     yield from benchmark("Sinks", "-real", inputs.real_store(), "-events", counts)

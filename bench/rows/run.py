@@ -56,12 +56,11 @@ def busy() -> Iterator[Row]:
 
 def cameras() -> Iterator[Row]:
     """All the clips of data/cameras and data/truth, on which situ was tuned, in one job.
-    The peer is timed on the first fifth of each clip, or at least 2 s, and scaled by the events that it would read."""
+    The peer is timed on the first eighth of each clip, or at least 2 s, and scaled by the events that it would read."""
     folders = (sorted((inputs.DATA / folder).iterdir()) for folder in ("truth", "cameras"))
-    videos = [path for folder in folders for path in folder if path.suffix not in (".tsv", ".txt")][
-        : 1 if QUICK else None
-    ]
-    theirs = sum(peer_time(video, inputs.lead(video, 2 * max(1, peer("video.events", video) // 5))) for video in videos)
+    videos = [path for folder in folders for path in folder if path.suffix not in (".tsv", ".txt")]
+    videos = videos[1:2] if QUICK else videos
+    theirs = sum(peer_time(video, inputs.lead(video, 2 * max(1, peer("video.events", video) // 8))) for video in videos)
     for flags, target in ([], 4), (["--no-shortcuts"], None):
         run = job(*flags, *videos)
         yield Row(f"`{' '.join(['run', *flags])}`", told(f"{len(videos)} camera clips", run), run, PEER, theirs, target)
@@ -78,7 +77,7 @@ def idle() -> Iterator[Row]:
 
 def length() -> Iterator[Row]:
     """The busy clip, cut or repeated. A record is printed two events after its own, so the first needs 6 s of video."""
-    for seconds in sizes(8, 240):
+    for seconds in sizes(8, 80):
         row, run = on_busy(360, seconds)
         yield row
     yield Row("`run`, until its first record", row.input, run.when("{")[0], PEER, 3 * peer_event(inputs.busy(360, 8)))
@@ -93,8 +92,8 @@ def hour() -> Iterator[Row]:
 
 
 def sources() -> Iterator[Row]:
-    """Copies of the busy clip's first 4 s, named in one command. situ reads files a few at a time."""
-    video = inputs.busy(360, 4)
+    """Copies of the busy clip's first 2 s, named in one command. situ reads files a few at a time."""
+    video = inputs.busy(360, 2)
     for count in sizes(1, 8, 64):
         folder = scratch()
         for number in range(count):

@@ -11,7 +11,7 @@ VERBS = ["clap", "golf", "pour", "pullup"]
 
 def verbs() -> Iterator[Row]:
     """JHMDB's clips of about a second, in a folder for each verb. Neither command can do less than watch them."""
-    for names, each in sizes((VERBS[:2], 3), (VERBS, 15)):
+    for names, each in sizes((VERBS[:2], 3), (VERBS, 10)):
         folder = scratch()
         for name in names:
             (folder / name).mkdir()
