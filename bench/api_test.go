@@ -71,7 +71,7 @@ func BenchmarkAPIOverSources(b *testing.B) {
 		return []string{"EVENT", film.Events[0].ID, "COUNT", fmt.Sprint(count), "URL", nowhere}
 	},
 		"GET status", "GET sources", "GET verbs", "GET alerts", "GET events/EVENT/picture", "GET events/EVENT/playback", "GET events/EVENT/file",
-		"GET events/EVENT/clip?start=1.0COUNT&end=3", `PUT events/EVENT/verb {"verb": "walk"}`, "DELETE events/EVENT/verb", "DELETE session",
+		"GET events/EVENT/clip?start=1.0COUNT&end=5", `PUT events/EVENT/verb {"verb": "walk"}`, "DELETE events/EVENT/verb", "DELETE session",
 		`POST sources {"name": "newCOUNT", "uri": "URL"}`, `PATCH sources/newCOUNT {"paused": true}`, "DELETE sources/newCOUNT")
 }
 
@@ -122,9 +122,11 @@ func (s served) time(input string, values func(count int) []string, requests ...
 		for count := range texts {
 			texts[count] = strings.NewReplacer(values(count)...).Replace(request)
 		}
-		ours := median(callCount, func(count int) { answers[count] = s.call(texts[count]) })
+		var worst float64
+		ours := median(callCount, func(count int) { worst = max(worst, timed(func() { answers[count] = s.call(texts[count]) })) })
 		limit := median(callCount, func(count int) { next <- answers[count]; bare.call(texts[count]) })
 		name, _, _ := strings.Cut(request, " {")
 		report(s.B, row{"`" + name + "`", input, ours, "a bare round trip", limit})
+		fmt.Printf("The worst call took %.1f ms.\n", 1000*worst)
 	}
 }

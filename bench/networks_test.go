@@ -1,4 +1,4 @@
-// Package bench times situ's parts. Run: toolchain/run go test -bench . ./bench
+// Package bench times situ's parts, some of them for the table of make bench. Run: toolchain/run go test -bench . ./bench
 package bench
 
 import (

@@ -46,7 +46,6 @@ def load(name: str) -> Network:
     return lambda x: model(classic.normalised(name, x.flatten(0, 1), DTYPE))
 
 
-@torch.inference_mode()
 def alone(name: str) -> float:
     """Times an item of any of the four networks, in the batch size that suits it best."""
     network, side, best = load(name), classic.PIXELS[name][1], float("inf")
@@ -81,7 +80,6 @@ def clips(name: str, path: str) -> Iterator[np.ndarray]:
                 del pending[: 8 if name == "c3d" else 32]
 
 
-@torch.inference_mode()
 def seconds(name: str, path: str) -> float:
     network, side = load(name), classic.PIXELS[name][1]
     network(torch.zeros(BATCH[name], FRAMES[name], side, side, 3, dtype=torch.uint8))

@@ -47,7 +47,6 @@ def step(published: bool, batch: int, count: int) -> float:
     return timed(learn, count)
 
 
-@torch.no_grad()
 def locate(seconds: int) -> float:
     """Times the scoring of a video's windows, and the choice of the best candidates."""
     tan, video, sentence = network(False), torch.randn(seconds, CLIP_DIM), torch.randn(1, CLIP_DIM)

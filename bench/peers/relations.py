@@ -58,7 +58,6 @@ def labelling(file: str, folder: str) -> float:
     clips, tokenizer = json.loads(Path(file).read_text()), hf.AutoTokenizer.from_pretrained(folder)
     model = hf.AutoModelForSequenceClassification.from_pretrained(folder, num_labels=4, dtype=DTYPE).eval()
 
-    @torch.inference_mode()
     def label(some: list[Any]) -> None:
         for _, batch in batches(some, tokenizer):
             model(**batch).logits.argmax(1)

@@ -22,7 +22,6 @@ def tower() -> tuple[Any, Any]:
     return hf.AutoTokenizer.from_pretrained(XCLIP), hf.XCLIPModel.from_pretrained(XCLIP, dtype=DTYPE).eval()
 
 
-@torch.inference_mode()
 def embed(text: str) -> Any:  # noqa: ANN401
     tokenizer, model = tower()
     return model.text_projection(model.text_model(**tokenizer([text], return_tensors="pt")).pooler_output)[0].float()

@@ -28,7 +28,6 @@ def events(path: str) -> int:
         return int((frames / stream.guessed_rate + 0.25) // 2)
 
 
-@torch.inference_mode()
 def warm(name: str, path: str) -> None:
     """Runs a network once on each shape of picture."""
     with av.open(path) as container:
@@ -43,5 +42,4 @@ def seconds(models: str, path: str) -> float:
     loaded = [model(name) for name in names]
     for name in names:
         warm(name, path)
-    with torch.inference_mode():
-        return float(PEER["run"]([path], names, loaded)[1])
+    return float(PEER["run"]([path], names, loaded)[1])
