@@ -39,5 +39,5 @@ def classic() -> Iterator[Row]:
             video = inputs.joined(name, [inputs.DATA / f"cameras/{name}.mp4"], 40)
             run, what = extract(spec, video), (f"`features --model {model}`", f"{size}, 40 s")
             yield Row(*what, run, PEER, peer("clips.seconds" if seeded else "video.seconds", model, video))
-            items = int(run.lines[-1][1].split("\t")[2].split("x")[0])
+            items = int(run.lines[0][1].split("\t")[2].split("x")[0])
             yield Row(*what, run, "decoding alone, and the network alone", inputs.decoding(video) + items * item)
