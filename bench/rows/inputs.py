@@ -52,14 +52,13 @@ def joined(name: str, pieces: list[Path], seconds: int) -> Path:
     return clip(f"{name}-{seconds}s.mp4", "-f", "concat", "-safe", 0, "-i", listing, "-t", seconds, "-c", "copy")
 
 
-def filmed(name: str, source: Path, height: int, chain: str, noise: str = "null") -> Path:
-    """Encodes as a camera would."""
-    rate = f"{BIT_RATES[height]}k"
+def filmed(name: str, source: Path, height: int, chain: str, noise: str = "null", constant: bool = True) -> Path:
+    """Encodes as a camera would, at a constant bit rate or a constant quality."""
     picture = ["-filter_complex", f"{chain},scale={height * 16 // 9}:{height},setsar=1,{noise}", "-r", 25]
-    codec = ["-c:v", "libx264", "-preset", "superfast", "-bf", 0, "-g", 50, "-sc_threshold", 0]
-    return clip(
-        f"{name}-{height}p.mp4", "-i", source, *picture, *codec, "-b:v", rate, "-maxrate", rate, "-bufsize", rate
-    )
+    codec = "-c:v libx264 -bf 0 -g 50 -sc_threshold 0 -preset "
+    rate = f"{BIT_RATES[height]}k"
+    codec += f"superfast -b:v {rate} -maxrate {rate} -bufsize {rate}" if constant else "veryfast -crf 23"
+    return clip(f"{name}-{height}p.mp4", "-i", source, *picture, *codec.split())
 
 
 def busy(height: int, seconds: int) -> Path:
@@ -67,12 +66,18 @@ def busy(height: int, seconds: int) -> Path:
     return joined(f"busy-{height}p", takes, seconds)
 
 
-def idle(height: int, seconds: int) -> Path:
+def idle(height: int, seconds: int, constant: bool) -> Path:
     """Each 146 s have one visit."""
-    noise = "noise=alls=4:allf=t"
-    empty = filmed("empty", ROOM, height, THERE_AND_BACK, noise)
-    visit = filmed("visit", ROOM, height, "trim=4:22,setpts=PTS-STARTPTS,fps=25", noise)
-    return joined(f"idle-{height}p", [empty] * 8 + [visit] + [empty] * 8, seconds)
+    kind = "constant" if constant else "variable"
+
+    def piece(name: str, chain: str) -> Path:
+        """Leaves out the first 2 s, since an encoder's first group of pictures is unlike the rest."""
+        whole = filmed(f"{name}-{kind}", ROOM, height, f"{chain},setpts=N/25/TB", "noise=alls=4:allf=t", constant)
+        return clip(f"{whole.stem}-cut.mp4", "-ss", 2, "-i", whole, "-c", "copy")
+
+    empty = piece("empty", f"{THERE_AND_BACK},loop=1:200,trim=start_frame=150")
+    visit = piece("visit", "trim=2:22,fps=25")
+    return joined(f"idle-{kind}-{height}p", [empty] * 8 + [visit] + [empty] * 8, seconds)
 
 
 @functools.cache
