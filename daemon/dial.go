@@ -78,7 +78,7 @@ func (d *dialer) dial(ctx context.Context) (isFile bool) {
 
 // attempt reads one connection, and returns what ended it.
 func (d *dialer) attempt(ctx context.Context) error {
-	source, err := decode.Open(ctx, d.in.URI, d.decoding(d.in, cameraThreads))
+	source, err := decode.Open(ctx, d.in.URI, d.decoding(d.in, cameraThreads()))
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,11 @@ import (
 // placePixels is the largest picture that takes one place. A file of larger ones takes more, since its frames take more memory.
 const placePixels = 4_000_000
 
-// A decoder holds a frame back for each of its threads, so a camera gets few.
-const fileThreads, cameraThreads = 8, 2
+// fileThreads lets one file fill the cores, since an idle one is little but decoding.
+func fileThreads() int { return min(runtime.GOMAXPROCS(0), 8) }
+
+// cameraThreads is few, since a decoder holds a frame back for each.
+func cameraThreads() int { return min(max(runtime.GOMAXPROCS(0)/2, 1), 2) }
 
 // places is how many files are read at once. It keeps busy either the cores, or a card's several decoders and its batches.
 func (j Job) places() int64 {
@@ -29,11 +32,10 @@ func (j Job) slots() int {
 	return max(2, runtime.GOMAXPROCS(0))
 }
 
-// decoding says how to read an input, with at most so many threads. They cost time of their own,
-// which pays only when cores would otherwise be idle.
+// decoding says how to read an input, with so many threads.
 func (j Job) decoding(in input, threads int) decode.Options {
 	o := in.options()
-	o.Cards, o.Threads = j.Cards, min(max(runtime.GOMAXPROCS(0)/2, 1), threads)
+	o.Cards, o.Threads = j.Cards, threads
 	return j.Extra.Decoding(j.Models.Decoding(o))
 }
 
@@ -51,7 +53,7 @@ func (t *turn) leave() {
 // open opens an input. What proves to be a file with too few places, as a URL or a large picture may, is closed
 // again until it has them.
 func (t *turn) open(ctx context.Context, in input) (*decode.Source, error) {
-	source, err := decode.Open(ctx, in.URI, t.decoding(in, fileThreads))
+	source, err := decode.Open(ctx, in.URI, t.decoding(in, fileThreads()))
 	if err != nil || source.Info().Live || in.URI == "-" {
 		return source, err
 	}
@@ -65,7 +67,6 @@ func (t *turn) open(ctx context.Context, in input) (*decode.Source, error) {
 	if t.files.Acquire(ctx, need) != nil {
 		return nil, errNotBegun
 	}
-	options := t.decoding(in, fileThreads)
-	t.held, options.Threads = need, min(options.Threads*int(need), fileThreads)
-	return decode.Open(ctx, in.URI, options)
+	t.held = need
+	return decode.Open(ctx, in.URI, t.decoding(in, fileThreads()))
 }

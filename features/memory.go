@@ -1,8 +1,6 @@
 package features
 
 import (
-	"slices"
-
 	"situ/decode"
 	"situ/features/colour"
 	"situ/features/detr"
@@ -86,8 +84,16 @@ func sceneOf(w *Window) *Scene {
 }
 
 func (s *Scene) shows(w *Window) bool {
-	return s != nil && w.Start-s.Time < longestReuse && !slices.ContainsFunc(w.Keys[:], func(i int) bool {
-		change, ok := s.compare(w.Frames[i].still())
-		return !ok || change.In(s.Bounds) > sameScene
-	})
+	if s == nil || w.Start-s.Time >= longestReuse {
+		return false
+	}
+	for k, i := range w.Keys {
+		if k > 0 && w.Frames[i].Thumbnail == w.Frames[w.Keys[k-1]].Thumbnail {
+			continue
+		}
+		if change, ok := s.compare(w.Frames[i].still()); !ok || change.In(s.Bounds) > sameScene {
+			return false
+		}
+	}
+	return true
 }

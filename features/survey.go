@@ -86,22 +86,27 @@ func (s survey) follow(last *Sighting, i int) (*Sighting, error) {
 func (s survey) reuse(seen *Sighting, keys []int) []int {
 	for n, i := range keys {
 		f := &s.window.Frames[i]
-		change, ok := seen.compare(f.still())
-		if !ok {
-			return keys[n:]
-		}
-		var resting []picture.Box
-		for _, d := range seen.Objects {
-			if d.Class == "person" && d.Score > 0.9 && change.In(d.Box) < fidget {
-				resting = append(resting, d.Box)
-			}
-		}
-		if !change.Faint() && !s.flicker.Hide(change).Without(resting...).Faint() {
+		if repeat := n > 0 && f.Thumbnail == s.window.Frames[keys[n-1]].Thumbnail; !repeat && !s.same(seen, f.still()) {
 			return keys[n:]
 		}
 		f.Objects, f.Light = seen.Objects, seen.Light
 	}
 	return nil
+}
+
+// same reports whether a frame differs from a sighting only by noise, flicker and fidgets.
+func (s survey) same(seen *Sighting, f Still) bool {
+	change, ok := seen.compare(f)
+	if !ok || change.Faint() {
+		return ok
+	}
+	var resting []picture.Box
+	for _, d := range seen.Objects {
+		if d.Class == "person" && d.Score > 0.9 && change.In(d.Box) < fidget {
+			resting = append(resting, d.Box)
+		}
+	}
+	return s.flicker.Hide(change).Without(resting...).Faint()
 }
 
 // bridge gives objects to the frames between two sightings. Where those do not explain them, it looks at the middle one.

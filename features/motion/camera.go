@@ -39,6 +39,9 @@ const (
 
 // Between finds the camera's motion, by looking for blocks of one frame in the next.
 func Between(before, after *Thumbnail) Camera {
+	if before == after {
+		return Camera{}
+	}
 	a, b := before.coarse, after.coarse
 	if a.width != b.width || a.height != b.height {
 		return Camera{Kind: Cut}

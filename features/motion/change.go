@@ -28,13 +28,18 @@ func newChange(mask plane, scale float64) Change { return Change{scale, mask, ma
 // diff is 1 where b differs from a, shifted.
 func diff(a, b plane, dx, dy int) plane {
 	mask := newPlane(b.width, b.height)
+	left, right := max(dx, 0), min(b.width, a.width+dx)
+	if left >= right || dx == 0 && dy == 0 && &a.pix[0] == &b.pix[0] { // A repeated frame shares its thumbnail.
+		return mask
+	}
 	var histogram [64]int
 	for y := max(dy, 0); y < min(b.height, a.height+dy); y++ {
-		for x := max(dx, 0); x < min(b.width, a.width+dx); x++ {
-			u, v := a.pix[(y-dy)*a.width+x-dx], b.pix[y*b.width+x]
+		after := b.pix[y*b.width:][left:right]
+		before, out := a.pix[(y-dy)*a.width+left-dx:][:len(after)], mask.pix[y*b.width+left:][:len(after)]
+		for x, v := range after {
 			// Strong edges flicker with shake, light and compression, so they must change in proportion.
-			difference := max(abs(u-v)-min(abs(u), abs(v))/2, 0)
-			mask.pix[y*b.width+x] = int16(difference)
+			difference := max(abs(before[x]-v)-min(abs(before[x]), abs(v))/2, 0)
+			out[x] = int16(difference)
 			histogram[min(difference, 63)]++
 		}
 	}
@@ -45,10 +50,7 @@ func diff(a, b plane, dx, dy int) plane {
 	}
 	threshold := int16(7 + 3*noise)
 	for i, difference := range mask.pix {
-		mask.pix[i] = 0
-		if difference > threshold {
-			mask.pix[i] = 1
-		}
+		mask.pix[i] = min(max(difference-threshold, 0), 1)
 	}
 	return mask
 }

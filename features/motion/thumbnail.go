@@ -98,9 +98,10 @@ func (p plane) sums() sums {
 	s := sums{make([]int32, (p.width+1)*(p.height+1)), p.width + 1}
 	for y := range p.height {
 		var row int32
+		above, out := s.table[y*s.stride+1:][:p.width], s.table[(y+1)*s.stride+1:][:p.width]
 		for x, v := range p.pix[y*p.width:][:p.width] {
 			row += int32(v)
-			s.table[(y+1)*s.stride+x+1] = s.table[y*s.stride+x+1] + row
+			out[x] = above[x] + row
 		}
 	}
 	return s
