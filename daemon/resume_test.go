@@ -26,6 +26,7 @@ func TestARestoredNarratorSaysTheSame(t *testing.T) {
 	models, err := features.Load(t.Context(), executor, hub.Cache{}, cache)
 	require.NoError(t, err)
 	defer models.Close()
+	models.Shortcuts = true
 	vocabulary, err := verbs.Load("")
 	require.NoError(t, err)
 	lexicon, err := ssr.NewLexicon(vocabulary, models.Phrases)

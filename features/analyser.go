@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"situ/decode"
+	"situ/features/detr"
 	"situ/features/motion"
 	"situ/features/picture"
 	"situ/features/xclip"
@@ -15,11 +16,15 @@ import (
 // Analyser takes the windows of one run through the networks, in order. It is not safe for concurrent use.
 type Analyser struct {
 	models *Models
+	detect func(picture.View) ([]detr.Detection, error)
+	embed  func([xclip.Frames]picture.View) ([][]float32, error)
 	memory Memory
 }
 
 // NewAnalyser returns an analyser for a new run.
-func (m *Models) NewAnalyser() *Analyser { return &Analyser{models: m} }
+func (m *Models) NewAnalyser() *Analyser {
+	return &Analyser{models: m, detect: m.detector.Detect, embed: m.video.Embed}
+}
 
 // Restore makes it go on as it would have after the window that has this memory.
 func (a *Analyser) Restore(m Memory) { a.memory = m }
@@ -55,8 +60,8 @@ func (a *Analyser) analyse(decoded *decode.Window, reduced bool) (*Window, error
 		return w, err
 	}
 	var group errgroup.Group
-	group.Go(func() error { return a.embed(w, frames, before.Scene) })
-	group.Go(func() error { return survey{a.models.detector, w, frames, before.Flicker}.run(before.Sighting) })
+	group.Go(func() error { return a.embedScene(w, frames, before.Scene) })
+	group.Go(func() error { return survey{a.detect, w, frames, before.Flicker}.run(before.Sighting) })
 	if err := group.Wait(); err != nil {
 		return w, err
 	}
@@ -79,8 +84,8 @@ func shrink(w *Window, frames []*decode.Frame) error {
 	return err
 }
 
-// embed sets the window's Vectors, to those of an earlier one if it shows the same scene.
-func (a *Analyser) embed(w *Window, frames []*decode.Frame, last *Scene) (err error) {
+// embedScene sets the window's Vectors, to those of an earlier one if it shows the same scene.
+func (a *Analyser) embedScene(w *Window, frames []*decode.Frame, last *Scene) (err error) {
 	if w.Shortcuts && last.shows(w) {
 		w.Vectors, w.Memory.Scene = last.Vectors, last
 		return nil
@@ -89,7 +94,7 @@ func (a *Analyser) embed(w *Window, frames []*decode.Frame, last *Scene) (err er
 	for k, i := range w.Keys {
 		clip[k] = picture.Centre(frames[i], xclip.Side)
 	}
-	if w.Vectors, err = a.models.video.Embed(clip); err == nil && w.Shortcuts {
+	if w.Vectors, err = a.embed(clip); err == nil && w.Shortcuts {
 		w.Memory.Scene = sceneOf(w)
 	}
 	return err

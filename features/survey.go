@@ -17,10 +17,10 @@ const fidget = 0.03
 
 // survey gives one window's key frames their objects. With shortcuts, it runs the detector on as few as it can.
 type survey struct {
-	detector *detr.Detector
-	window   *Window
-	frames   []*decode.Frame
-	flicker  motion.Flicker
+	detect  func(picture.View) ([]detr.Detection, error)
+	window  *Window
+	frames  []*decode.Frame
+	flicker motion.Flicker
 }
 
 // run goes on from the last sighting, which may be nil, and leaves its own in the window's Memory.
@@ -58,7 +58,7 @@ func (s survey) run(last *Sighting) (err error) {
 // look runs the detector on a frame.
 func (s survey) look(i int) (_ *Sighting, err error) {
 	f := &s.window.Frames[i]
-	if f.Objects, err = s.detector.Detect(detr.View(s.frames[i])); err != nil {
+	if f.Objects, err = s.detect(detr.View(s.frames[i])); err != nil {
 		return nil, err
 	}
 	image, err := colourImage(s.frames[i])

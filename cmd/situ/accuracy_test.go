@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -30,14 +30,10 @@ func table(t *testing.T, path string) [][]string {
 	return rows[1:]
 }
 
-// TestRealClips runs the labelled clips once, with those in which each built-in verb was seen to be right.
+// TestRealClips runs the labelled clips once.
 func TestRealClips(t *testing.T) {
-	truth, senses := testenv.Data(t, "truth", "verbs.tsv"), table(t, "testdata/senses.tsv")
-	clips := map[string]bool{}
-	for _, row := range table(t, truth) {
-		clips[testenv.Data(t, row[0])] = true
-	}
-	labelled := run(t, append(slices.Sorted(maps.Keys(clips)), "--config", fallRule(t, "2s"))...).exits(0)
+	truth, clips := testenv.Data(t, "truth", "verbs.tsv"), labelledClips(t)
+	labelled := runAside(t, append(slices.Sorted(maps.Keys(clips)), "--config", fallRule(t, "2s"))...).exits(0)
 	records := labelled.bySource()
 
 	t.Run("verbs", func(t *testing.T) { checkVerbs(t, truth, labelled.records) })
@@ -49,7 +45,44 @@ func TestRealClips(t *testing.T) {
 		// Seven of them are in view for most of the clip, and four of those cross.
 		assert.Subset(t, tops(records["nvidia_retail_1080p_hevc.mp4"], 9), []string{"black", "blue", "white", "grey", "light"})
 	})
-	t.Run("each built-in verb", func(t *testing.T) { checkSenses(t, senses, records) })
+	t.Run("built-in verbs", func(t *testing.T) { checkSenses(t, records, 2) })
+}
+
+func labelledClips(t *testing.T) map[string]bool {
+	clips := map[string]bool{}
+	for _, row := range table(t, testenv.Data(t, "truth", "verbs.tsv")) {
+		clips[testenv.Data(t, row[0])] = true
+	}
+	return clips
+}
+
+// TestOtherBuiltInVerbs runs the other clips in which a verb was seen to be right, as far as that event.
+func TestOtherBuiltInVerbs(t *testing.T) {
+	vocabulary, err := verbs.Load("")
+	require.NoError(t, err)
+	var shipped, seen []string
+	for _, verb := range vocabulary.Verbs {
+		shipped = append(shipped, verb.Name)
+	}
+	labelled, ends, folder := labelledClips(t), map[string]float64{}, t.TempDir()
+	for _, row := range table(t, "testdata/senses.tsv") {
+		seen = append(seen, row[0])
+		clip := testenv.Data(t, row[1])
+		if _, err := os.Stat(clip); err != nil {
+			t.Logf("%s is not checked: %s may not be passed on", row[0], row[1])
+		} else if !labelled[clip] {
+			ends[clip] = max(ends[clip], parse[float64](t, []byte(row[2]))+3)
+		}
+	}
+	require.ElementsMatch(t, shipped, seen, "each verb needs a clip in which it has been seen to be right")
+	for clip, end := range ends {
+		if name := filepath.Join(folder, filepath.Base(clip)); filepath.Ext(clip) == ".mp4" {
+			testenv.FFmpeg(t, "-i", clip, "-t", fmt.Sprint(end), "-c", "copy", name)
+		} else {
+			require.NoError(t, os.WriteFile(name, contents(t, clip), 0o600))
+		}
+	}
+	checkSenses(t, runAside(t, folder).exits(0).bySource(), 4)
 }
 
 func checkVerbs(t *testing.T, truth string, records []events.Record) {
@@ -120,35 +153,21 @@ func tops(records []events.Record, least int) (colours []string) {
 	return colours
 }
 
-func checkSenses(t *testing.T, senses [][]string, records map[string][]events.Record) {
-	vocabulary, err := verbs.Load("")
-	require.NoError(t, err)
-	var shipped, seen, more []string
-	for _, verb := range vocabulary.Verbs {
-		shipped = append(shipped, verb.Name)
-	}
-	for _, row := range senses {
-		seen = append(seen, row[0])
-		if _, err := os.Stat(testenv.Data(t, row[1])); err == nil && records[filepath.Base(row[1])] == nil {
-			more = append(more, testenv.Data(t, row[1]))
-		}
-	}
-	require.ElementsMatch(t, shipped, seen, "each verb needs a clip in which it has been seen to be right")
-	maps.Copy(records, run(t, more...).exits(0).bySource())
-
-	var silent []string
-	for _, row := range senses {
-		clip := records[filepath.Base(row[1])]
-		start, err := strconv.Atoi(row[2])
-		require.NoError(t, err)
-		if clip == nil {
-			t.Logf("%s is not checked: %s may not be passed on", row[0], row[1])
-		} else if !slices.ContainsFunc(clip[start/2].SSRs, func(s events.SSR) bool { return s.Verb == row[0] }) {
+// checkSenses looks for each verb whose clip has records. A few may be silent, since they lie near a threshold, where processors differ.
+func checkSenses(t *testing.T, records map[string][]events.Record, few int) {
+	var said, silent []string
+	for _, row := range table(t, "testdata/senses.tsv") {
+		switch clip := records[filepath.Base(row[1])]; {
+		case clip == nil:
+		case slices.ContainsFunc(clip[parse[int](t, []byte(row[2]))/2].SSRs, func(s events.SSR) bool { return s.Verb == row[0] }):
+			said = append(said, row[0])
+		default:
 			silent = append(silent, row[0])
 		}
 	}
 	t.Log("silent:", silent)
-	assert.LessOrEqual(t, len(silent), 5, "a few lie near a threshold, where processors differ")
+	assert.Greater(t, len(said), 15)
+	assert.LessOrEqual(t, len(silent), few)
 }
 
 func TestAnEmptyRoomIsIdleThroughChangesOfLight(t *testing.T) {
@@ -173,5 +192,18 @@ func TestAPosterIsNoActor(t *testing.T) {
 		"loop=-1:1,setpts=N/25/TB,eq=eval=frame:brightness='0.08*sin(t)',noise=alls=5:allf=t", poster)
 	for _, r := range run(t, poster).exits(0).records {
 		assert.Equal(t, events.Idle, r.State, "at %v: %s", r.Start, r.Text)
+	}
+}
+
+func TestOneFlagTurnsTheShortcutsOff(t *testing.T) {
+	still := filepath.Join(t.TempDir(), "still.mp4")
+	testenv.FFmpeg(t, "-i", testenv.Sample(t), "-t", "6", "-g", "25", "-vf", "loop=-1:1,setpts=N/25/TB", still)
+	short, full := run(t, still).exits(0).records, run(t, still, "--no-shortcuts").exits(0).records
+	require.Len(t, short, 3)
+	require.Len(t, full, 3)
+	for i := range full {
+		assert.Equal(t, []any{events.Reused, events.Full}, []any{short[i].Quality, full[i].Quality})
+		assert.Equal(t, []any{full[i].ID, full[i].Text}, []any{short[i].ID, short[i].Text})
+		assert.NotEqual(t, full[i].Rev, short[i].Rev)
 	}
 }
