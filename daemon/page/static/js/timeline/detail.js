@@ -17,7 +17,7 @@ import { correction } from "./correct.js";
 /** @type {Record<string, string>} */
 const QUALITIES = {
   full: "Full",
-  reused: "The picture did not change, so it was searched once",
+  reused: "The picture did not change, so an earlier search of it served",
   reduced: "Reduced, since the machine was overloaded",
 };
 
