@@ -41,7 +41,7 @@ func (s survey) glide(from *Sighting, keys []int, to *Sighting) bool {
 	return true
 }
 
-// pathsBetween returns the boxes that the moving objects sweep, unless one of them is not in both sightings.
+// pathsBetween returns the boxes that the moving objects sweep, unless one of them is doubtful, or not in both sightings.
 func pathsBetween(from, to *Sighting, brief bool) (paths []picture.Box, ok bool) {
 	change, ok := from.compare(to.Still)
 	if !ok {
@@ -49,7 +49,13 @@ func pathsBetween(from, to *Sighting, brief bool) (paths []picture.Box, ok bool)
 	}
 	for _, ends := range [][2]*Sighting{{from, to}, {to, from}} {
 		for _, d := range ends[0].Objects {
-			if d.Score < 0.6 || !stirs(d, change) {
+			if !stirs(d, change) {
+				continue
+			}
+			if doubtful(d, ends[0].Objects) {
+				return nil, false
+			}
+			if d.Score < 0.6 {
 				continue
 			}
 			// Furniture changes a little as someone passes, and doubtful things come and go by themselves.
@@ -62,6 +68,13 @@ func pathsBetween(from, to *Sighting, brief bool) (paths []picture.Box, ok bool)
 		}
 	}
 	return paths, true
+}
+
+// doubtful reports whether the detector is unsure of someone, and so may find them in one frame and not the next.
+func doubtful(d detr.Detection, all []detr.Detection) bool {
+	return d.Class == "person" && d.Score > 0.4 && !slices.ContainsFunc(all, func(sure detr.Detection) bool {
+		return sure.Class == d.Class && sure.Score > 0.9 && sure.Box.IoU(d.Box) > 0.2
+	})
 }
 
 // partner returns an object's box in another sighting.
