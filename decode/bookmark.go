@@ -26,15 +26,15 @@ type Entry struct {
 	// Timestamp is its own, and At its time, both in ticks.
 	Timestamp, At int64
 	Reordered     bool
-	// Wary is the state of the search for lulls.
-	Wary int
+	// Paused is the state of the search for lulls.
+	Paused int
 }
 
 // Resume makes Next go on from a bookmark, with just the windows that an unbroken reading gives. Call it first.
 // Packets before the bookmark's entry are read, since no container's seeking is exact, but not decoded.
 func (s *Source) Resume(b Bookmark) {
 	s.from, s.decoder.entries.sought = b.From, b.Entry
-	s.decoder.skipper.reordered, s.decoder.lull.wary = b.Entry.Reordered, b.Entry.Wary
+	s.decoder.skipper.reordered, s.decoder.lull.paused = b.Entry.Reordered, b.Entry.Paused
 }
 
 // entries follows a file's key frames through the decoder.
@@ -72,13 +72,13 @@ func (e *entries) lost(delay int) bool {
 }
 
 // note takes the frame that the clock has just been given.
-func (e *entries) note(ts int64, c *clock, reordered bool, wary int) {
+func (e *entries) note(ts int64, c *clock, reordered bool, paused int) {
 	i := slices.IndexFunc(e.sent, func(sent Entry) bool { return sent.Timestamp == ts })
 	if i < 0 {
 		return
 	}
 	if c.doubted.frame == nil && c.origin+c.at == ts {
-		e.placed = append(e.placed, Entry{e.sent[i].Packet, ts, c.at, reordered, wary})
+		e.placed = append(e.placed, Entry{e.sent[i].Packet, ts, c.at, reordered, paused})
 	}
 	e.sent = e.sent[i+1:]
 }

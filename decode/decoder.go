@@ -201,11 +201,11 @@ func (d *decoder) take(emit func(*Frame)) {
 
 // place gives a frame to the clock. An entry is one at which decoding can begin.
 func (d *decoder) place(s stamped, entry bool, emit func(*Frame)) {
-	wary, window := d.lull.wary, d.clock.now()/WindowLength
+	paused, window := d.lull.paused, d.clock.now()/WindowLength
 	defer s.frame.retain().release()
 	d.clock.add(s, emit)
 	if entry {
-		d.entries.note(s.ts, &d.clock, d.skipper.reordered, wary)
+		d.entries.note(s.ts, &d.clock, d.skipper.reordered, paused)
 	}
 	d.lull.offer(s, entry, d.in.info.Live && d.clock.now()/WindowLength > window)
 }

@@ -10,9 +10,11 @@ const (
 	binSeconds = 0.5
 	// A bin may hold maxLevel of a key frame. It may exceed the quietest by noiseShare of that, and by actorShare of a key frame.
 	maxLevel, noiseShare, actorShare = 0.5, 0.25, 0.015
+	// In a clean stream even a little stands out: the second part is at most cleanRatio times the quietest, and cleanBytes.
+	cleanRatio, cleanBytes = 1, 100
 	// settling widens that for the first bin, in which encoders refine the key frame.
 	settling = 2.5
-	// All three shrink in a group of over shortGroup seconds, since a smaller and slower actor can come and go in it.
+	// All these shrink in a group of over shortGroup seconds, since a smaller and slower actor can come and go in it.
 	shortGroup = 2
 )
 
@@ -31,6 +33,14 @@ func (g group) bins(end int64, tick float64) []float64 {
 	return bins
 }
 
+// bytes leaves out the key frame's.
+func (g group) bytes() (sum int) {
+	for _, h := range g[1:] {
+		sum += h.size
+	}
+	return sum
+}
+
 // mayBeQuiet is false once a group's packets, of so many bytes in all, are too many for quiet.
 func (g group) mayBeQuiet(bytes int) bool {
 	return float64(bytes) <= maxLevel*float64(g[0].size)*shortGroup/binSeconds
@@ -42,7 +52,7 @@ func (g group) quiet(bins []float64, before float64) bool {
 	key, quietest := float64(g[0].size), min(slices.Min(bins), before)
 	leeway := min(shortGroup/(float64(len(bins))*binSeconds), 1)
 	for i, bin := range bins {
-		spread := leeway * (noiseShare*quietest + actorShare*key)
+		spread := leeway * (noiseShare*quietest + min(actorShare*key, cleanRatio*quietest+cleanBytes))
 		if i == 0 {
 			spread *= settling
 		}

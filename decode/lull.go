@@ -11,10 +11,12 @@ import (
 const (
 	// A lull lasts at most so long, and so many packets.
 	longestLull, maxLullPackets = 20 * time.Second, 2400
+	// minLullPackets is more than a decoder with eight threads takes in before it gives a frame, so that threads change no result.
+	minLullPackets = 20
 	// liveDelay is how long past its end a live window may wait for the key frame that ends a lull.
 	liveDelay = 150 * time.Millisecond
-	// wariness is how many key frames pass without a trial, after one that has failed.
-	wariness = 3
+	// pause is how many key frames pass without a trial, after one that has failed.
+	pause = 3
 )
 
 // lull spares the decoding of packets in which nothing happens. They are held back until the next key frame, which
@@ -34,7 +36,8 @@ type lull struct {
 	quietest float64
 	// start is the last frame, if a lull may begin with it.
 	start stamped
-	wary  int
+	// paused counts down the key frames until the next trial.
+	paused int
 
 	// unsent is the key frame that ended the last lull, until the decoder is needed again.
 	// Of what the decoder then gives, the frames up to told are not news.
@@ -68,9 +71,9 @@ func (l *lull) see(p *astiav.Packet) {
 func (l *lull) offer(s stamped, entry, opensLiveWindow bool) {
 	l.start.frame.release()
 	if l.start = (stamped{}); entry {
-		l.wary = max(0, l.wary-1)
+		l.paused = max(0, l.paused-1)
 	}
-	if l.alike != nil && l.wary == 0 && (entry || opensLiveWindow) {
+	if l.alike != nil && l.paused == 0 && (entry || opensLiveWindow) {
 		l.start = stamped{s.frame.retain(), s.ts, s.length}
 	}
 }
@@ -106,14 +109,14 @@ func (d *decoder) passLull(emit func(*Frame)) bool {
 	}
 	end := d.in.peek(held)
 	if !d.scoutKey(end) {
-		l.wary = wariness + 1
+		l.paused = pause + 1
 		return false
 	}
 	last := d.stamp()
 	last.frame = d.frame()
 	if last.ts != end.Pts() || !l.alike(start.frame, last.frame) {
 		last.frame.release()
-		l.wary = wariness + 1
+		l.paused = pause + 1
 		return false
 	}
 	if l.unsent != nil {
@@ -147,7 +150,8 @@ func (d *decoder) holdQuiet(from int64) (held int, times []int64) {
 			return 0, nil
 		}
 	}
-	g, bytes := slices.Clone(l.group), 0
+	g := slices.Clone(l.group)
+	bytes := g.bytes()
 	for ; g.mayBeQuiet(bytes) && len(g) < maxLullPackets; held++ {
 		d.in.watchdog.restart()
 		p := d.in.peek(held)
@@ -159,7 +163,7 @@ func (d *decoder) holdQuiet(from int64) (held int, times []int64) {
 			break
 		}
 		if h.key {
-			if h.pts <= from || !g.quiet(g.bins(h.pts, l.tick), l.quietest) {
+			if h.pts <= from || len(g) < minLullPackets || !g.quiet(g.bins(h.pts, l.tick), l.quietest) {
 				break
 			}
 			return held, between(append(g, h), from, d.clock.ticks(maxStride))

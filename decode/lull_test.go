@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -70,6 +71,23 @@ func TestALullIsNotDecodedAndAVisitorIsSeenFromTheFirstFrame(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestThreadsChangeNoLullInShortGroups(t *testing.T) {
+	path := clip(t, "a.mp4", room+"-t 14 -r 5"+x264+"-g 99 -force_key_frames 0,5,6,7,8,9,10,11,12,13")
+	threaded := lulling(t)
+	threaded.Threads = 8
+	got := read(t, path, threaded)
+	assert.Equal(t, read(t, path, lulling(t)).windows, got.windows)
+	for i, b := range got.after {
+		require.Equal(t, got.windows[i+1:], append([]summary{}, read(t, path, threaded, func(s *Source) { s.Resume(b) }).windows...), i)
+	}
+}
+
+func TestAHugeKeyFrameHidesNoVisitor(t *testing.T) {
+	grainy := strings.Replace(room, "alls=12", "alls=90", 1)
+	path := clip(t, "a.mp4", grainy+visitor(4.3, 5.7)+"-t 8 -r 10"+x264+"-g 20 -bf 0 -crf 18")
+	requireShown(t, read(t, path, sampled), read(t, path, lulling(t)), 4.3, 5.7)
 }
 
 func TestNoVisitorIsLostInALull(t *testing.T) {

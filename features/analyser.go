@@ -42,7 +42,8 @@ func (a *Analyser) analyse(decoded *decode.Window, reduced bool) (*Window, error
 		Reduced: reduced, Shortcuts: a.models.Shortcuts,
 	}
 	before := a.memory
-	if a.memory = (Memory{}); w.Gap() {
+	a.memory = Memory{} // Nothing outlasts a gap or a failure.
+	if w.Gap() {
 		return w, nil
 	}
 	// Repeats share the images that are made of the first.

@@ -116,6 +116,13 @@ func TestAnIdleMinuteTakesFewRuns(t *testing.T) {
 	}
 }
 
+func TestAnArrivalThatTheDetectorMissedIsSoonLookedAtAgain(t *testing.T) {
+	// The figure is grey, so the detector never finds it.
+	path := film(t, 40, "30x90", "overlay=x=99:y=200:enable='gt(t,29.9)',hue=s=0")
+	empty := film(t, 40, "30x90", "overlay=x=-99")
+	assert.GreaterOrEqual(t, watch(t, path, true, false).looks-watch(t, empty, true, false).looks, int64(2))
+}
+
 func TestAChangeOfLightIsLookedAt(t *testing.T) {
 	short := watch(t, film(t, 20, "30x90", "overlay=x=-99,eq=eval=frame:brightness='-0.2*gt(t,12)'"), true, false)
 	assert.NotEqual(t, short.keys[22].Light, short.keys[24].Light)

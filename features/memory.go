@@ -59,7 +59,7 @@ type Sighting struct {
 	Still
 	Objects []detr.Detection
 	Light   colour.Light
-	// Calm is the time since which no object has moved.
+	// Calm is the time since which nothing has moved.
 	Calm float64
 }
 

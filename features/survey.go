@@ -12,8 +12,12 @@ import (
 	"situ/features/picture"
 )
 
-// fidget is the share of a person's box that may change without moving it.
-const fidget = 0.03
+const (
+	// fidget is the share of a person's box that may change without moving it.
+	fidget = 0.03
+	// unseenActor is the share of the picture whose change may be someone whom the detector has missed.
+	unseenActor = 0.003
+)
 
 // survey gives one window's key frames their objects. With shortcuts, it runs the detector on as few as it can.
 type survey struct {
@@ -39,13 +43,15 @@ func (s survey) run(last *Sighting) (err error) {
 		}
 		return group.Wait()
 	}
-	if w.Memory.Flicker = s.flicker; last.stale(w.Frames[keys[0]].Time) {
+	w.Memory.Flicker = s.flicker
+	if last.stale(w.Frames[keys[0]].Time) {
 		if last, err = s.follow(last, keys[0]); err != nil {
 			return err
 		}
 	}
 	keys = s.reuse(last, keys)
-	if w.Memory.Sighting, w.Reused = last, len(keys) == 0; w.Reused {
+	w.Memory.Sighting, w.Reused = last, len(keys) == 0
+	if w.Reused {
 		return nil
 	}
 	end := len(keys) - 1
@@ -77,7 +83,10 @@ func (s survey) follow(last *Sighting, i int) (*Sighting, error) {
 	}
 	change, ok := last.compare(seen.Still)
 	if ok && !slices.ContainsFunc(slices.Concat(last.Objects, seen.Objects), func(d detr.Detection) bool { return stirs(d, change) }) {
-		seen.Calm, s.window.Memory.Flicker = last.Calm, s.flicker.Learn(change)
+		s.window.Memory.Flicker = s.flicker.Learn(change)
+		if change.In(seen.Bounds) < unseenActor {
+			seen.Calm = last.Calm
+		}
 	}
 	return seen, nil
 }
