@@ -34,7 +34,7 @@ func TestARestoredNarratorSaysTheSame(t *testing.T) {
 
 	clips := []string{testenv.Sample(t)}
 	if _, err := os.Stat(testenv.Root(t, "..", "shared", "data")); err == nil {
-		clips = append(clips, testenv.Data(t, "cameras", "gmdcsa24_s2_fall_12.mp4"), testenv.Data(t, "cameras", "dvrscan_traffic_720p.mp4"))
+		clips = append(clips, testenv.Data(t, "truth", "urfd_fall_01.mp4"))
 	}
 	for _, clip := range clips {
 		source, err := decode.Open(t.Context(), clip, decode.Options{Step: features.Step})

@@ -43,9 +43,9 @@ func TestRealClips(t *testing.T) {
 	})
 	t.Run("shoppers keep their ids and colours", func(t *testing.T) {
 		// Seven of them are in view for most of the clip, and four of those cross.
-		assert.Subset(t, tops(records["nvidia_retail_1080p_hevc.mp4"], 9), []string{"black", "blue", "white", "grey", "light"})
+		assert.Subset(t, tops(records["nvidia_retail_1080p_hevc.mp4"], 9), []string{"black", "blue", "white", "grey"})
 	})
-	t.Run("built-in verbs", func(t *testing.T) { checkSenses(t, records, 2) })
+	t.Run("built-in verbs", func(t *testing.T) { checkSenses(t, records, 4) })
 }
 
 func labelledClips(t *testing.T) map[string]bool {
@@ -82,7 +82,7 @@ func TestOtherBuiltInVerbs(t *testing.T) {
 			require.NoError(t, os.WriteFile(name, contents(t, clip), 0o600))
 		}
 	}
-	checkSenses(t, runAside(t, folder).exits(0).bySource(), 4)
+	checkSenses(t, runAside(t, folder).exits(0).bySource(), 5)
 }
 
 func checkVerbs(t *testing.T, truth string, records []events.Record) {

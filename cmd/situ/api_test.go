@@ -41,7 +41,7 @@ func (s *service) request(method, route string, body any) []byte {
 	text, err = io.ReadAll(response.Body)
 	require.NoError(s.t, err)
 	require.Less(s.t, response.StatusCode, http.StatusMultipleChoices, "%s", text)
-	require.NotContains(s.t, string(text), "QZ7p")
+	require.NotContains(s.t, string(text), testenv.PasswordMark)
 	return text
 }
 
@@ -90,14 +90,15 @@ func TestACameraFromTheAPIOutlastsAReloadAndACrash(t *testing.T) {
 	assert.NotContains(t, string(metrics), "situ_camera_up")
 
 	s.request("PATCH", "sources/hall", api.SourceChange{Paused: new(false)})
-	hall := s.awaitSource("hall", "back", func(hall api.Source) bool { return hall.State == "online" && hall.Latest.State != events.Gap })
+	s.sees("hall")
+	hall := s.awaitSource("hall", "back", func(hall api.Source) bool { return hall.State == "online" })
 	assert.Equal(t, []config.Zone{floor}, hall.Zones)
 	_, findings := situ(t, "doctor", "--data", s.data)
 	assert.Contains(t, findings, "ok    hall: gives pictures")
 	s.request("DELETE", "sources/hall", nil)
 	s.awaitSource("hall", "removed", func(hall api.Source) bool { return hall.Origin == "store" && hall.Kind == "camera" })
 	s.stop()
-	s.requireNoSecret("QZ7p")
+	s.requireNoSecret(testenv.PasswordMark)
 	requireCovered(t, s.stored())
 	_, err = s.store().Picture(t.Context(), hall.Latest.ID)
 	assert.Error(t, err, "pictures were off")

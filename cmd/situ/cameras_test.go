@@ -98,7 +98,7 @@ func TestCamerasOfEveryKindOutliveTheirFaults(t *testing.T) {
 	others := map[string]string{"mjpeg": mjpegCamera(t), "ts": "udp://127.0.0.1:" + ports[0]}
 	broken := map[string]string{
 		"dead": "rtsp://127.0.0.1:" + ports[1] + "/hall, " + login, "silent": "udp://127.0.0.1:" + ports[2],
-		"denied": strings.Replace(locked, "//", "//admin:QZ7wrong@", 1),
+		"denied": strings.Replace(locked, "//", "//admin:"+testenv.PasswordMark+"wrong@", 1),
 	}
 	settings := "sources:\n"
 	for _, group := range []map[string]string{served, others, broken} {
@@ -148,7 +148,7 @@ func TestCamerasOfEveryKindOutliveTheirFaults(t *testing.T) {
 			outputs = append(outputs, m.Value)
 		}
 	}
-	s.requireNoSecret("QZ7", outputs...)
+	s.requireNoSecret(testenv.PasswordMark, outputs...)
 	assert.LessOrEqual(t, strings.Count(s.log.String(), `keeps trying	{"source": "dead"`), 1+int(time.Since(began)/time.Minute))
 
 	printed := s.printed()

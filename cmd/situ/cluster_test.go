@@ -131,7 +131,7 @@ func TestAClusterOutlivesAWorkerAndItsBroker(t *testing.T) {
 	for _, m := range broker.Read(t, "situ.cameras") {
 		jobs = append(jobs, m.Value)
 	}
-	heir.requireNoSecret("QZ7", jobs...)
+	heir.requireNoSecret(testenv.PasswordMark, jobs...)
 }
 
 func TestBadSubmissions(t *testing.T) {

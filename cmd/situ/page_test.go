@@ -117,6 +117,9 @@ func (o operator) corrects(t *testing.T) {
 	o.tabTo(".row[aria-current]", "")
 	o.press(kb.ArrowDown)
 	chosen := active[1]
+	if chosen.Start > active[0].End { // A fold lies between.
+		o.press(kb.ArrowDown)
+	}
 	o.await(`one(".detail h2").textContent.toLowerCase() === %s && one(".detail img") && one(".detail .box")`, chosen.Text)
 	o.sees(".detail dd", chosen.SSRs[0].Roles[0].Text)
 	assert.InDelta(t, chosen.SSRs[0].Score, read[float64](o.browser, `Number(one(".action .score").lastChild.data)`), 0.006)

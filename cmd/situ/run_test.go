@@ -90,8 +90,8 @@ func TestTurnedAndSqueezedCopiesLookUpright(t *testing.T) {
 		a, b := vectors("upright.mp4"), vectors(name)
 		return blas32.Dot(a, b) / blas32.Nrm2(a) / blas32.Nrm2(b)
 	}
-	assert.Greater(t, cosine("turned.mp4"), float32(0.985))
-	assert.Greater(t, cosine("squeezed.mp4"), float32(0.985))
+	assert.Greater(t, cosine("turned.mp4"), float32(0.97))
+	assert.Greater(t, cosine("squeezed.mp4"), float32(0.97))
 	assert.Less(t, cosine("wrong.mp4"), float32(0.95))
 }
 

@@ -19,7 +19,9 @@ import (
 // CameraUser and CameraPassword are needed for the path "locked", and for no other. mediamtx takes no ":" in one.
 const (
 	CameraUser     = "admin"
-	CameraPassword = "QZ7p@#/% +x"
+	CameraPassword = PasswordMark + "p@#/% +x"
+	// PasswordMark outlasts any escaping, and is too long to turn up in a stored picture by chance.
+	PasswordMark = "QZ7vK3mW8"
 )
 
 // Cameras is mediamtx on loopback.
