@@ -99,8 +99,7 @@ func (l *lowering) quantizeChannels(layer *nn.Node) *channels {
 
 // int8Weights rounds a layer's weights, with a scale for each output. For a linear layer it folds
 // the input's steps into them, and returns a bias that makes up for the input's zeros.
-func (l *lowering) int8Weights(layer *nn.Node, x *channels) (weights, bias port) {
-	shape := layer.In[1].Shape
+func (l *lowering) int8Weights(layer *nn.Node, x *channels, shape nn.Shape) (weights, bias port) {
 	outputs, width := shape[0], shape.Size()/shape[0]
 	integers, integersAt := l.reserve("i8", shape...)
 	scales, scalesAt := l.reserve("f32", append([]int{outputs}, slices.Repeat([]int{1}, len(shape)-1)...)...)

@@ -136,7 +136,7 @@ func (l *lowering) conv(n *nn.Node, op nn.Conv) port {
 	var weights port
 	switch _, constant := n.In[1].Op.(nn.Constant); {
 	case l.quantizes(n):
-		weights, _ = l.int8Weights(n, nil)
+		weights, _ = l.int8Weights(n, nil, shape)
 	case constant:
 		weights = l.weights(n.In[1], shape...)
 	default:
@@ -155,7 +155,10 @@ func (l *lowering) linear(n *nn.Node) port {
 	}
 	if l.quantizes(n) {
 		x := l.quantizeChannels(n)
-		weights, bias := l.int8Weights(n, x)
+		if l.saturates {
+			return l.pointwise(n, x)
+		}
+		weights, bias := l.int8Weights(n, x, n.In[1].Shape)
 		return l.elementwise("Add", product(x.port, weights), bias)
 	}
 	y := product(l.port(n.In[0]), l.port(n.In[1]))
@@ -163,6 +166,17 @@ func (l *lowering) linear(n *nn.Node) port {
 		return y
 	}
 	return l.elementwise("Add", y, l.port(n.In[2]))
+}
+
+// pointwise is an int8 linear layer as a 1x1 convolution. Without VNNI, OpenVINO's kernel for that is twice as fast.
+func (l *lowering) pointwise(n *nn.Node, x *channels) port {
+	outputs, width := n.In[1].Shape[0], n.In[1].Shape[1]
+	rows := x.shape.Size() / width
+	weights, bias := l.int8Weights(n, x, nn.Shape{outputs, width, 1, 1})
+	maps := l.transpose(l.reshape(x.port, 1, 1, rows, width), 0, 3, 1, 2)
+	y := l.layer("opset1/Convolution", `auto_pad="explicit" strides="1,1" pads_begin="0,0" pads_end="0,0" dilations="1,1"`, nn.Shape{1, outputs, 1, rows}, maps, weights)
+	y = l.elementwise("Add", y, l.reshape(bias, 1, outputs, 1, 1))
+	return l.reshape(l.transpose(y, 0, 2, 3, 1), l.shape(n)...)
 }
 
 func (l *lowering) attention(n *nn.Node, op nn.Attention) port {
