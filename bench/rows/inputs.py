@@ -66,16 +66,17 @@ def busy(height: int, seconds: int) -> Path:
     return joined(f"busy-{height}p", takes, seconds)
 
 
-def idle(height: int, seconds: int, constant: bool) -> Path:
-    """Each 146 s have one visit."""
-    kind = "constant" if constant else "variable"
+def idle(height: int, seconds: int, kind: str) -> Path:
+    """Each 146 s have one visit. The kind is of the bit rate, constant or variable; or still, which is variable too."""
 
     def piece(name: str, chain: str) -> Path:
         """Leaves out the first 2 s, since an encoder's first group of pictures is unlike the rest."""
-        whole = filmed(f"{name}-{kind}", ROOM, height, f"{chain},setpts=N/25/TB", "noise=alls=4:allf=t", constant)
+        chain += ",setpts=N/25/TB"
+        whole = filmed(f"{name}-{kind}", ROOM, height, chain, "noise=alls=4:allf=t", kind == "constant")
         return clip(f"{whole.stem}-cut.mp4", "-ss", 2, "-i", whole, "-c", "copy")
 
-    empty = piece("empty", f"{THERE_AND_BACK},loop=1:200,trim=start_frame=150")
+    footage = f"{THERE_AND_BACK},loop=1:200,trim=start_frame=150"
+    empty = piece("empty", "fps=25,trim=end_frame=1,loop=249:1" if kind == "still" else footage)
     visit = piece("visit", "trim=2:22,fps=25")
     return joined(f"idle-{kind}-{height}p", [empty] * 8 + [visit] + [empty] * 8, seconds)
 

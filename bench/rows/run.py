@@ -68,12 +68,13 @@ def cameras() -> Iterator[Row]:
 
 def idle() -> Iterator[Row]:
     """A room from data/cameras, on which situ was tuned. Its real empty footage is repeated, with one visit in each 146 s,
-    and is enlarged and given fresh noise in each frame. At a variable bit rate (x264's CRF 23) quiet packets are small;
-    at a constant one they are full of noise. The peer is timed on the first 8 s, and scaled."""
-    for height, constant in sizes((720, False), (1080, False), (720, True)):
-        run = job(video := inputs.idle(height, 292, constant))
-        name = f"idle, {height}p, {'constant' if constant else 'variable'} bit rate"
-        yield Row("`run`", told(name, run), run, PEER, peer_time(video, inputs.idle(height, 8, constant)), 12)
+    and is enlarged and given fresh noise in each frame. The bit rate is constant, or variable (x264's CRF 23). In neither
+    are the packets quiet, since the footage pulses with its own key frames; they are where one still picture takes its place.
+    The peer is timed on the first 8 s, and scaled."""
+    for height, kind in sizes((720, "variable"), (1080, "variable"), (720, "constant"), (1080, "still")):
+        run = job(video := inputs.idle(height, 292, kind))
+        theirs = peer_time(video, inputs.idle(height, 8, kind))
+        yield Row("`run`", told(f"idle, {height}p, {kind}", run), run, PEER, theirs, 12)
 
 
 def length() -> Iterator[Row]:
